@@ -1,0 +1,1 @@
+//! Generated protobuf, and conversions to and from the types of the rules.

@@ -1,0 +1,1 @@
+//! Reads map folders, text assets and world packs.

@@ -1,0 +1,1 @@
+//! What every service needs: transport, tasks, tokens, logs and shutdown.

@@ -1,0 +1,1 @@
+//! The rules of a Worldkeep world, free of I/O.

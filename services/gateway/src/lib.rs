@@ -1,0 +1,1 @@
+//! The gateway: sessions, routing and fan-out.

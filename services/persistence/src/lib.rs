@@ -1,0 +1,1 @@
+//! Persistence: the only door to the database.

@@ -1,0 +1,1 @@
+//! The shard: runs the rules on the regions and records it holds.

@@ -1,0 +1,1 @@
+//! Tests of the built binary, on real processes, sockets and databases.

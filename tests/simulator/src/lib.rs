@@ -1,0 +1,1 @@
+//! Runs the production services on a simulated network, clock and store.
