@@ -1,0 +1,85 @@
+//! What can be asked of the rules.
+
+use glam::Vec3;
+
+use crate::{
+    content::{Garment, Origin},
+    ids::{AssetId, ItemId},
+    inventory::{Cell, PageId},
+    item::State,
+    player::Pose,
+    space::RegionId,
+};
+
+/// The most steps in one [`Action::Transact`].
+pub const MAX_STEPS: usize = 1024;
+/// No action makes more new items than this.
+pub const MAX_NEW_ITEMS: u64 = 4096;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// ITEM-7 to ITEM-11. A stackable item taken automatically tops up the stacks of its kind first.
+    Take { region: RegionId, item: ItemId, to: Destination },
+    /// INV-10. `amount` splits that many off a stack. `landing` is a game server's own landing point.
+    Drop { item: ItemId, amount: Option<u32>, landing: Option<Vec3> },
+    /// INV-8. `amount` splits that many off a stack.
+    Move { item: ItemId, amount: Option<u32>, to: Destination },
+    /// INV-9. Each rotation is the one that item has in its new place.
+    Swap { first: ItemId, first_rotation: u8, second: ItemId, second_rotation: u8 },
+    /// Moves as much of one stack as fits onto another. An emptied stack's id is retired.
+    Merge { item: ItemId, onto: ItemId },
+    /// INV-11.
+    Wear { item: ItemId },
+    /// INV-11.
+    TakeOff { garment: Garment },
+    /// INV-12, INV-13.
+    Die { pvp: bool },
+    /// Brings a dead player back, at `at` or else at one of the map's spawns.
+    Respawn { at: Option<Pose> },
+    SetStatus { arrested: Option<bool>, hands_busy: Option<bool>, group: Option<u64> },
+    /// Steps that all happen, in order, or not at all.
+    Transact { steps: Vec<Step> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// INV-6.
+    Automatic,
+    /// The first free place of a page (INV-5).
+    Page(PageId),
+    /// INV-4.
+    Cell(PageId, Cell),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// A new item on the ground (ITEM-3 to ITEM-6).
+    Spawn { item: NewItem, position: Vec3, placement: Placement, play_effect: bool },
+    /// A new item for the player. With `drop_if_full` it is a forced add (INV-7).
+    Grant { item: NewItem, to: Destination, drop_if_full: bool },
+    /// Destroys a carried or worn item, or takes `amount` from it and destroys it at zero.
+    Consume { item: ItemId, amount: Option<u32> },
+    /// Sets fields of a carried or worn item.
+    Change { item: ItemId, amount: Option<u32>, quality: Option<u8>, state: Option<State> },
+}
+
+/// Fields that are `None` follow from the asset and the origin (LOOT-11 to LOOT-13).
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewItem {
+    pub asset: AssetId,
+    pub origin: Origin,
+    pub amount: Option<u32>,
+    pub quality: Option<u8>,
+    pub state: Option<State>,
+}
+
+/// How a spawned item finds its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Shifted a little, then landed (ITEM-3, ITEM-5).
+    Narrow,
+    /// Shifted more, then landed.
+    Wide,
+    /// Exactly at the position.
+    Exact,
+}

@@ -1,0 +1,48 @@
+//! What a map is made of: its catalogue, loot, terrain and settings.
+//!
+//! [`Content`] is stored with the map through serde, so the names of these fields and variants are a
+//! stored format: a new field needs a default, and none may be renamed.
+
+mod catalogue;
+mod level;
+mod loot;
+mod settings;
+mod terrain;
+
+pub use catalogue::*;
+pub use level::*;
+pub use loot::*;
+use serde::{Deserialize, Serialize};
+pub use settings::*;
+pub use terrain::*;
+
+use crate::space::{OrientedBox, Volume};
+
+/// Everything an import stores. A map folder and a world pack both load into this.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Content {
+    pub settings: Settings,
+    pub catalogue: Catalogue,
+    pub loot_tables: Vec<LootTable>,
+    pub loot_points: Vec<LootPoint>,
+    pub player_spawns: Vec<PlayerSpawn>,
+    pub places: Vec<NamedPlace>,
+    pub safezones: Vec<Volume>,
+    /// Solid shapes that items land on and that block sight.
+    pub boxes: Vec<OrientedBox>,
+    pub objects: Vec<LevelObject>,
+    pub buildables: Vec<Buildable>,
+    pub terrain: Terrain,
+    /// Odd records of the source, which take no part in play.
+    pub set_aside: Vec<SetAside>,
+}
+
+/// A record that could not be used, kept so that nothing is lost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetAside {
+    pub file: String,
+    /// The record and its values, for people.
+    pub record: String,
+    pub cause: String,
+}

@@ -1,0 +1,72 @@
+//! What a rule changed, for the ledger, the database and the watchers.
+
+use glam::Vec3;
+
+use crate::{
+    ids::{AssetId, ItemId},
+    item::GroundItem,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effects {
+    /// Every item that was made, destroyed, moved or changed, in order.
+    pub moves: Vec<ItemMove>,
+    /// What happened on the ground of the one region that the rule ran in, in order.
+    pub ground: Vec<GroundChange>,
+    /// The items to name in the reply: the one acted on (the new one, after a split), or one for each
+    /// spawn and grant.
+    pub subjects: Vec<ItemId>,
+    /// Whether the pickup gesture plays (ITEM-10).
+    pub pickup_gesture: bool,
+}
+
+/// One line of the ledger.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ItemMove {
+    pub item: ItemId,
+    /// Counts up per item, from 1. The item's `moves` equals its last number.
+    pub number: u32,
+    pub asset: AssetId,
+    /// The amount before; 0 for a new item.
+    pub amount_before: u32,
+    /// The amount after; 0 for a destroyed item.
+    pub amount: u32,
+    pub from: Place,
+    pub to: Place,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    /// Not made yet, or destroyed.
+    Nowhere,
+    Ground(Vec3),
+    /// Carried or worn by the player of the action.
+    Player,
+}
+
+/// Why an item moved. Within one action, the amounts of all `Split` and `Merged` moves balance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Loot,
+    Spawned,
+    Granted,
+    Taken,
+    Dropped,
+    Moved,
+    Split,
+    Merged,
+    Changed,
+    Consumed,
+    Death,
+    Despawned,
+    Cleared,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum GroundChange {
+    Added { item: GroundItem, play_effect: bool },
+    Removed { item: ItemId, play_effect: bool },
+    /// The whole region was emptied of these items, which is announced as one event (ITEM-15).
+    Cleared { items: Vec<ItemId> },
+}

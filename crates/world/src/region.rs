@@ -1,0 +1,1 @@
+//! The ground items of one region, and its timers.
