@@ -1,0 +1,1 @@
+//! World packs: content written in TOML.
