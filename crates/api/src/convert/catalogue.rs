@@ -1,0 +1,37 @@
+//! The catalogue, as clients see it.
+
+use worldkeep_world::{
+    content::{ItemKind, NamedPlace, Slot},
+    ids::AssetId,
+};
+
+use crate::v1;
+
+impl v1::Asset {
+    pub fn new(id: AssetId, kind: &ItemKind) -> Self {
+        let slot = match kind.slot {
+            Slot::None | Slot::Tertiary => v1::Slot::Unspecified,
+            Slot::Primary => v1::Slot::Primary,
+            Slot::Secondary | Slot::Any => v1::Slot::Secondary,
+        };
+        Self {
+            id: id.0,
+            name: kind.name.clone(),
+            category: kind.category.clone(),
+            guid: if kind.guid.is_nil() { String::new() } else { kind.guid.simple().to_string() },
+            size: Some(kind.size.into()),
+            amount: kind.amount,
+            stackable: kind.stackable,
+            cosmetic: kind.pro,
+            slot: slot.into(),
+            garment: kind.clothing.map_or(v1::Garment::Unspecified, |clothing| clothing.garment.into()).into(),
+            page: kind.clothing.map(|clothing| clothing.page.into()),
+        }
+    }
+}
+
+impl From<&NamedPlace> for v1::NamedPlace {
+    fn from(place: &NamedPlace) -> Self {
+        Self { name: place.name.clone(), position: Some(place.position.into()) }
+    }
+}

@@ -1,0 +1,36 @@
+//! The text that reaches the database. It is checked on arrival, so that no batch can be refused for it.
+
+use crate::convert::Invalid;
+
+const MAX_NAME_BYTES: usize = 128;
+const MAX_MAP_NAME_BYTES: usize = 64;
+
+/// Starts the id of the record that numbers a game server's actions that name no player.
+pub const SERVER_RECORD_PREFIX: char = '@';
+
+/// A token's subject, or a transaction's key.
+pub fn check_text(field: &str, text: &str) -> Result<(), Invalid> {
+    if text.is_empty() || text.len() > MAX_NAME_BYTES {
+        return Err(Invalid::new(format!("{field} must be 1 to {MAX_NAME_BYTES} bytes long, not {}", text.len())));
+    }
+    if text.chars().any(char::is_control) {
+        return Err(Invalid::new(format!("{field} must have no control characters")));
+    }
+    Ok(())
+}
+
+pub fn check_player(player: &str) -> Result<(), Invalid> {
+    if player.starts_with(SERVER_RECORD_PREFIX) {
+        return Err(Invalid::new(format!("player must not start with {SERVER_RECORD_PREFIX:?}")));
+    }
+    check_text("player", player)
+}
+
+pub fn check_map(name: &str) -> Result<(), Invalid> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    if name.is_empty() || name.len() > MAX_MAP_NAME_BYTES || !name.chars().all(allowed) {
+        let rule = "letters, digits, dots, dashes and underscores";
+        return Err(Invalid::new(format!("a map's name must be 1 to {MAX_MAP_NAME_BYTES} {rule}")));
+    }
+    Ok(())
+}

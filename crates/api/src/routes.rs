@@ -1,0 +1,72 @@
+//! The routes, indexed for look-ups.
+
+use std::collections::BTreeMap;
+
+use worldkeep_world::space::{REGION_COUNT, RegionId};
+
+use crate::{internal, v1};
+
+/// One run of one shard process. A shard that loses its lease joins again under another.
+pub type LeaseId = u64;
+pub type MapId = u32;
+
+/// A region of one map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RegionKey {
+    pub map: MapId,
+    pub region: RegionId,
+}
+
+impl RegionKey {
+    pub fn of(at: &v1::RegionVersion) -> Option<Self> {
+        let region = at.region?;
+        Some(Self { map: at.map_id, region: RegionId::new(region.x, region.z)? })
+    }
+
+    pub fn at(self, version: u64, epoch: u64) -> v1::RegionVersion {
+        v1::RegionVersion { map_id: self.map, region: Some(self.region.into()), version, epoch }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct RouteTable {
+    pub version: u64,
+    pub timeline: u64,
+    /// The address of each live lease.
+    pub shards: BTreeMap<LeaseId, String>,
+    pub maps: BTreeMap<MapId, MapRoute>,
+}
+
+#[derive(Debug)]
+pub struct MapRoute {
+    pub info: v1::MapInfo,
+    /// By region index.
+    holders: Vec<Option<LeaseId>>,
+}
+
+impl RouteTable {
+    /// The lease that should hold a region. It may not have loaded it yet.
+    pub fn holder(&self, key: RegionKey) -> Option<LeaseId> {
+        self.maps.get(&key.map)?.holders[key.region.index() as usize]
+    }
+}
+
+impl From<internal::Routes> for RouteTable {
+    fn from(routes: internal::Routes) -> Self {
+        let index = |route: internal::MapRoute| {
+            let mut holders = vec![None; REGION_COUNT.into()];
+            for share in route.shares {
+                for region in share.regions.into_iter().filter_map(RegionId::from_index) {
+                    holders[region.index() as usize] = Some(share.lease);
+                }
+            }
+            route.map.map(|info| (info.id, MapRoute { info, holders }))
+        };
+        Self {
+            version: routes.version,
+            timeline: routes.timeline,
+            shards: routes.shards.into_iter().map(|shard| (shard.lease, shard.address)).collect(),
+            maps: routes.maps.into_iter().filter_map(index).collect(),
+        }
+    }
+}

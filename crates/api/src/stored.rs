@@ -1,0 +1,132 @@
+//! The versioned blobs in a database's rows.
+
+use bytes::Bytes;
+use prost::Message;
+use worldkeep_world::{
+    effects::{Cause, ItemMove, Place},
+    item::{GroundItem, Item},
+};
+
+use crate::{
+    convert::{Invalid, required, vector},
+    internal::{self, ledger_place},
+    routes::RegionKey,
+    v1,
+};
+
+pub const RECORD_FORMAT: u32 = 1;
+pub const LEDGER_FORMAT: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoredError {
+    #[error("it has format {found}, but this version of Worldkeep reads 1 to {newest}")]
+    Format { found: u32, newest: u32 },
+    #[error("it is damaged: {0}")]
+    Damaged(#[from] prost::DecodeError),
+    #[error("it is damaged: {0}")]
+    Invalid(#[from] Invalid),
+}
+
+fn check_format(found: u32, newest: u32) -> Result<(), StoredError> {
+    if (1..=newest).contains(&found) { Ok(()) } else { Err(StoredError::Format { found, newest }) }
+}
+
+/// `None` for the empty blob of a row that was made but never written.
+pub fn decode_record(bytes: Bytes) -> Result<Option<internal::StoredRecord>, StoredError> {
+    if bytes.is_empty() {
+        return Ok(None);
+    }
+    let record = internal::StoredRecord::decode(bytes)?;
+    check_format(record.format, RECORD_FORMAT)?;
+    Ok(Some(record))
+}
+
+pub fn decode_ledger(bytes: Bytes) -> Result<Vec<internal::LedgerEntry>, StoredError> {
+    let ledger = internal::StoredLedger::decode(bytes)?;
+    check_format(ledger.format, LEDGER_FORMAT)?;
+    Ok(ledger.entries)
+}
+
+/// Empty if there are no entries.
+pub fn encode_ledger(entries: Vec<internal::LedgerEntry>) -> Bytes {
+    if entries.is_empty() {
+        return Bytes::new();
+    }
+    internal::StoredLedger { format: LEDGER_FORMAT, entries }.encode_to_vec().into()
+}
+
+pub fn stored_item(item: Option<v1::Item>, moves: u32) -> Result<Item, Invalid> {
+    let item = required("item", item)?;
+    Ok(Item {
+        id: worldkeep_world::ids::ItemId(item.id),
+        asset: worldkeep_world::ids::AssetId(item.asset),
+        amount: item.amount,
+        quality: u8::try_from(item.quality).unwrap_or(u8::MAX),
+        state: item.state.as_ref().into(),
+        moves,
+    })
+}
+
+impl internal::GroundRow {
+    pub fn new(key: RegionKey, item: &GroundItem) -> Self {
+        Self { map_id: key.map, region: key.region.index(), ground: Some(item.into()), moves: item.item.moves }
+    }
+}
+
+impl TryFrom<internal::GroundRow> for GroundItem {
+    type Error = Invalid;
+
+    fn try_from(row: internal::GroundRow) -> Result<Self, Invalid> {
+        let ground = required("ground", row.ground)?;
+        Ok(Self {
+            item: stored_item(ground.item, row.moves)?,
+            position: vector("position", ground.position)?,
+            since: worldkeep_world::time::MapTime(ground.since_ms),
+            dropped: ground.dropped,
+        })
+    }
+}
+
+impl From<&ItemMove> for internal::LedgerMove {
+    fn from(step: &ItemMove) -> Self {
+        Self {
+            item: step.item.0,
+            number: step.number,
+            asset: step.asset.0,
+            amount_before: step.amount_before,
+            amount: step.amount,
+            from: ledger_place(step.from),
+            to: ledger_place(step.to),
+            cause: internal::Cause::from(step.cause).into(),
+        }
+    }
+}
+
+fn ledger_place(place: Place) -> Option<internal::LedgerPlace> {
+    let kind = match place {
+        Place::Nowhere => return None,
+        Place::Ground(position) => ledger_place::Kind::Ground(position.into()),
+        Place::Player => ledger_place::Kind::Player(true),
+    };
+    Some(internal::LedgerPlace { kind: Some(kind) })
+}
+
+impl From<Cause> for internal::Cause {
+    fn from(cause: Cause) -> Self {
+        match cause {
+            Cause::Loot => Self::Loot,
+            Cause::Spawned => Self::Spawned,
+            Cause::Granted => Self::Granted,
+            Cause::Taken => Self::Taken,
+            Cause::Dropped => Self::Dropped,
+            Cause::Moved => Self::Moved,
+            Cause::Split => Self::Split,
+            Cause::Merged => Self::Merged,
+            Cause::Changed => Self::Changed,
+            Cause::Consumed => Self::Consumed,
+            Cause::Death => Self::Death,
+            Cause::Despawned => Self::Despawned,
+            Cause::Cleared => Self::Cleared,
+        }
+    }
+}

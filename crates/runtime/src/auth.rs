@@ -1,0 +1,115 @@
+//! Tokens: JWTs signed with the cluster's secret (HS256), with a subject, a role and an expiry.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::{Deserialize, Serialize};
+use tonic::{Request, Status, metadata::MetadataMap, service::Interceptor};
+
+use crate::Host;
+
+pub const MIN_SECRET_BYTES: usize = 32;
+/// A service signs a token for each call. This is long enough for clocks that disagree.
+const SERVICE_TOKEN_LIFETIME: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Player,
+    GameServer,
+    Editor,
+    Operator,
+    /// Another service of the cluster.
+    Service,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claims {
+    #[serde(rename = "sub")]
+    pub subject: String,
+    pub role: Role,
+    /// Seconds since the Unix epoch.
+    #[serde(rename = "exp")]
+    pub expires: u64,
+    #[serde(rename = "nbf", default, skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<u64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the secret must be at least {MIN_SECRET_BYTES} bytes long, not {0}")]
+pub struct ShortSecret(usize);
+
+/// The key that signs and verifies every token of a cluster.
+#[derive(Clone)]
+pub struct Secret(Arc<(EncodingKey, DecodingKey, Validation)>);
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+impl Secret {
+    pub fn new(bytes: &[u8]) -> Result<Self, ShortSecret> {
+        if bytes.len() < MIN_SECRET_BYTES {
+            return Err(ShortSecret(bytes.len()));
+        }
+        let mut validation = Validation::new(Algorithm::HS256);
+        // `verify` checks the times, against the host's clock.
+        validation.validate_exp = false;
+        Ok(Self(Arc::new((EncodingKey::from_secret(bytes), DecodingKey::from_secret(bytes), validation))))
+    }
+
+    /// `now` is the time since the Unix epoch.
+    pub fn sign(&self, subject: &str, role: Role, now: Duration, lifetime: Duration) -> String {
+        let expires = now.saturating_add(lifetime).as_secs();
+        let claims = Claims { subject: subject.to_owned(), role, expires, not_before: None };
+        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.0).expect("an HMAC key signs anything")
+    }
+
+    /// The claims of the bearer token in `metadata`.
+    pub fn verify(&self, metadata: &MetadataMap, now: Duration) -> Result<Claims, Status> {
+        let header = metadata.get("authorization").and_then(|value| value.to_str().ok());
+        let token = header
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .ok_or_else(|| Status::unauthenticated("send a token as \"authorization: Bearer TOKEN\""))?
+            .1;
+        let claims: Claims = jsonwebtoken::decode(token.trim(), &self.0.1, &self.0.2)
+            .map_err(|error| Status::unauthenticated(format!("the token is not valid: {error}")))?
+            .claims;
+        if claims.expires <= now.as_secs() {
+            return Err(Status::unauthenticated("the token has expired"));
+        }
+        if claims.not_before.is_some_and(|start| now.as_secs() < start) {
+            return Err(Status::unauthenticated("the token is not valid yet"));
+        }
+        Ok(claims)
+    }
+}
+
+/// Puts a service's token on outgoing calls.
+#[derive(Clone)]
+pub struct AsService(pub Host, pub Secret);
+
+impl Interceptor for AsService {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        let token = self.1.sign("service", Role::Service, self.0.since_unix_epoch(), SERVICE_TOKEN_LIFETIME);
+        let value = format!("Bearer {token}").parse().expect("a JWT is ASCII");
+        request.metadata_mut().insert("authorization", value);
+        Ok(request)
+    }
+}
+
+/// Refuses incoming calls that are not from a service of this cluster.
+#[derive(Clone)]
+pub struct OnlyServices(pub Host, pub Secret);
+
+impl Interceptor for OnlyServices {
+    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
+        match self.1.verify(request.metadata(), self.0.since_unix_epoch())?.role {
+            Role::Service => Ok(request),
+            _ => Err(Status::permission_denied("only the cluster's own services may call this")),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! How services reach each other.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{sync::mpsc, time};
+use tonic::{Response, Status, service::interceptor::InterceptedService};
+use worldkeep_api::{
+    MAX_INTERNAL_MESSAGE_BYTES, content,
+    internal::{self, persistence_service_client::PersistenceServiceClient, shard_service_client::ShardServiceClient},
+    routes::{MapId, RouteTable},
+};
+use worldkeep_world::content::Content;
+
+use crate::{
+    Host, Transport,
+    auth::{AsService, Secret},
+};
+
+const ROUTES_INTERVAL: Duration = Duration::from_millis(200);
+const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
+const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
+pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
+
+pub fn persistence(host: &Host, secret: &Secret, address: &str) -> PersistenceClient {
+    PersistenceServiceClient::with_interceptor(host.connect(address), AsService(host.clone(), secret.clone()))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+}
+
+pub fn shard(host: &Host, secret: &Secret, address: &str) -> ShardClient {
+    ShardServiceClient::with_interceptor(host.connect(address), AsService(host.clone(), secret.clone()))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+}
+
+/// The reply to a call, or UNAVAILABLE after `limit`.
+pub async fn within<T>(limit: Duration, call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
+    match time::timeout(limit, call).await {
+        Ok(result) => result.map(Response::into_inner),
+        Err(_) => Err(Status::unavailable(format!("no answer within {limit:?}"))),
+    }
+}
+
+/// Logs the start and the end of a run of failures, not each retry.
+#[derive(Default)]
+pub struct Outage(bool);
+
+impl Outage {
+    pub fn failed(&mut self, what: &str, status: &Status) {
+        if !std::mem::replace(&mut self.0, true) {
+            tracing::warn!("cannot {what}, and will keep trying: {}", status.message());
+        }
+    }
+
+    pub fn ended(&mut self, what: &str) {
+        if std::mem::take(&mut self.0) {
+            tracing::info!("can {what} again");
+        }
+    }
+}
+
+/// Sends each new version of the routes to `inbox`, until that closes.
+pub async fn poll_routes<T>(mut persistence: PersistenceClient, inbox: mpsc::Sender<T>, wrap: fn(Arc<RouteTable>) -> T) {
+    let mut known_version = 0;
+    let mut outage = Outage::default();
+    while !inbox.is_closed() {
+        match within(ROUTES_TIMEOUT, persistence.get_routes(internal::GetRoutesRequest { known_version })).await {
+            Ok(response) => {
+                outage.ended("read the routes");
+                if let Some(routes) = response.routes {
+                    known_version = routes.version;
+                    let _ = inbox.send(wrap(Arc::new(routes.into()))).await;
+                }
+            }
+            Err(status) => outage.failed("read the routes", &status),
+        }
+        time::sleep(ROUTES_INTERVAL).await;
+    }
+}
+
+/// A map's content and its version.
+pub async fn load_content(host: &Host, mut persistence: PersistenceClient, map_id: MapId) -> Result<(u64, Content), Status> {
+    let download = async {
+        let mut pieces = persistence.load_content(internal::LoadContentRequest { map_id }).await?.into_inner();
+        let (mut version, mut bytes) = (0, Vec::new());
+        while let Some(piece) = pieces.message().await? {
+            version = piece.content_version;
+            bytes.extend_from_slice(&piece.chunk);
+        }
+        Ok(Response::new((version, bytes)))
+    };
+    let (version, bytes) = within(CONTENT_TIMEOUT, download).await?;
+    let content = host.compute(move || content::decode(&bytes)).await;
+    Ok((version, content.map_err(|error| Status::data_loss(error.to_string()))?))
+}
