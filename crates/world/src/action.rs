@@ -8,6 +8,7 @@ use crate::{
     inventory::{Cell, PageId},
     item::State,
     player::Pose,
+    refusal::Refusal,
     space::RegionId,
 };
 
@@ -19,26 +20,105 @@ pub const MAX_NEW_ITEMS: u64 = 4096;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// ITEM-7 to ITEM-11. A stackable item taken automatically tops up the stacks of its kind first.
-    Take { region: RegionId, item: ItemId, to: Destination },
+    Take {
+        region: RegionId,
+        item: ItemId,
+        to: Destination,
+    },
     /// INV-10. `amount` splits that many off a stack. `landing` is a game server's own landing point.
-    Drop { item: ItemId, amount: Option<u32>, landing: Option<Vec3> },
+    Drop {
+        item: ItemId,
+        amount: Option<u32>,
+        landing: Option<Vec3>,
+    },
     /// INV-8. `amount` splits that many off a stack.
-    Move { item: ItemId, amount: Option<u32>, to: Destination },
+    Move {
+        item: ItemId,
+        amount: Option<u32>,
+        to: Destination,
+    },
     /// INV-9. Each rotation is the one that item has in its new place.
-    Swap { first: ItemId, first_rotation: u8, second: ItemId, second_rotation: u8 },
+    Swap {
+        first: ItemId,
+        first_rotation: u8,
+        second: ItemId,
+        second_rotation: u8,
+    },
     /// Moves as much of one stack as fits onto another. An emptied stack's id is retired.
-    Merge { item: ItemId, onto: ItemId },
+    Merge {
+        item: ItemId,
+        onto: ItemId,
+    },
     /// INV-11.
-    Wear { item: ItemId },
+    Wear {
+        item: ItemId,
+    },
     /// INV-11.
-    TakeOff { garment: Garment },
+    TakeOff {
+        garment: Garment,
+    },
     /// INV-12, INV-13.
-    Die { pvp: bool },
+    Die {
+        pvp: bool,
+    },
     /// Brings a dead player back, at `at` or else at one of the map's spawns.
-    Respawn { at: Option<Pose> },
-    SetStatus { arrested: Option<bool>, hands_busy: Option<bool>, group: Option<u64> },
+    Respawn {
+        at: Option<Pose>,
+    },
+    SetStatus {
+        arrested: Option<bool>,
+        hands_busy: Option<bool>,
+        group: Option<u64>,
+    },
     /// Steps that all happen, in order, or not at all.
-    Transact { steps: Vec<Step> },
+    Transact {
+        steps: Vec<Step>,
+    },
+}
+
+impl Action {
+    /// The region whose ground this action may touch, for a player at `pose`.
+    pub fn region(&self, pose: Pose) -> Result<Option<RegionId>, Refusal> {
+        match self {
+            Self::Take { region, .. } => Ok(Some(*region)),
+            Self::Drop { landing, .. } => region_at(landing.unwrap_or(pose.position)).map(Some),
+            Self::Wear { .. } | Self::TakeOff { .. } | Self::Die { .. } => region_at(pose.position).map(Some),
+            Self::Respawn { at: Some(at) } => region_at(at.position).map(|_| None),
+            Self::Transact { steps } => region_of_steps(steps, pose),
+            Self::Move { .. }
+            | Self::Swap { .. }
+            | Self::Merge { .. }
+            | Self::Respawn { at: None }
+            | Self::SetStatus { .. } => Ok(None),
+        }
+    }
+}
+
+fn region_at(point: Vec3) -> Result<RegionId, Refusal> {
+    RegionId::containing(point).ok_or(Refusal::OutsideWorld)
+}
+
+fn region_of_steps(steps: &[Step], pose: Pose) -> Result<Option<RegionId>, Refusal> {
+    let mut of_spawns = None;
+    let mut may_drop = false;
+    for step in steps {
+        match step {
+            Step::Spawn { position, .. } => {
+                let region = region_at(*position)?;
+                if *of_spawns.get_or_insert(region) != region {
+                    return Err(Refusal::OtherRegion);
+                }
+            }
+            Step::Grant { drop_if_full, .. } => may_drop |= drop_if_full,
+            // The item may be a worn bag, whose contents then spill.
+            Step::Consume { .. } => may_drop = true,
+            Step::Change { .. } => {}
+        }
+    }
+    match of_spawns {
+        None if may_drop => region_at(pose.position).map(Some),
+        region => Ok(region),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

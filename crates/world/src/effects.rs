@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::{
     ids::{AssetId, ItemId},
-    item::GroundItem,
+    item::{GroundItem, Item},
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +18,28 @@ pub struct Effects {
     pub subjects: Vec<ItemId>,
     /// Whether the pickup gesture plays (ITEM-10).
     pub pickup_gesture: bool,
+}
+
+impl Effects {
+    /// Whether no item was touched.
+    pub fn is_empty(&self) -> bool {
+        self.moves.is_empty()
+    }
+
+    /// Counts a move of `item`, which already has its new amount.
+    pub(crate) fn record(
+        &mut self,
+        item: &mut Item,
+        amount_before: u32,
+        from: Place,
+        to: Place,
+        cause: Cause,
+    ) {
+        item.moves = item.moves.saturating_add(1);
+        let amount = if to == Place::Nowhere { 0 } else { item.amount };
+        let (number, asset) = (item.moves, item.asset);
+        self.moves.push(ItemMove { item: item.id, number, asset, amount_before, amount, from, to, cause });
+    }
 }
 
 /// One line of the ledger.
@@ -65,8 +87,16 @@ pub enum Cause {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum GroundChange {
-    Added { item: GroundItem, play_effect: bool },
-    Removed { item: ItemId, play_effect: bool },
+    Added {
+        item: GroundItem,
+        play_effect: bool,
+    },
+    Removed {
+        item: ItemId,
+        play_effect: bool,
+    },
     /// The whole region was emptied of these items, which is announced as one event (ITEM-15).
-    Cleared { items: Vec<ItemId> },
+    Cleared {
+        items: Vec<ItemId>,
+    },
 }

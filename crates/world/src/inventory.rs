@@ -1,9 +1,13 @@
 //! Pages of cells, and the garments that give them (INV-1).
 
 use crate::{
-    content::{Garment, Size},
+    content::{Garment, Size, Slot},
+    ids::ItemId,
     item::Item,
 };
+
+/// No action grows an inventory beyond this [`Inventory::estimated_bytes`].
+pub const MAX_INVENTORY_BYTES: usize = 1 << 20;
 
 /// A page of a player's own inventory. The discriminants are the page numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +24,33 @@ pub enum PageId {
 impl PageId {
     pub const ALL: [Self; 7] =
         [Self::Primary, Self::Secondary, Self::Hands, Self::Backpack, Self::Vest, Self::Shirt, Self::Pants];
+    /// The pages that have cells, in the order in which they are searched (INV-6).
+    pub const GRIDS: [Self; 5] = [Self::Hands, Self::Backpack, Self::Vest, Self::Shirt, Self::Pants];
+
+    /// The page that a garment gives, if any.
+    pub fn of_garment(garment: Garment) -> Option<Self> {
+        match garment {
+            Garment::Backpack => Some(Self::Backpack),
+            Garment::Vest => Some(Self::Vest),
+            Garment::Shirt => Some(Self::Shirt),
+            Garment::Pants => Some(Self::Pants),
+            Garment::Hat | Garment::Mask | Garment::Glasses => None,
+        }
+    }
+
+    /// A holster holds one item of any size (INV-2).
+    pub fn is_holster(self) -> bool {
+        matches!(self, Self::Primary | Self::Secondary)
+    }
+
+    /// INV-2.
+    pub fn accepts(self, slot: Slot) -> bool {
+        match self {
+            Self::Primary => matches!(slot, Slot::Primary | Slot::Secondary | Slot::Any),
+            Self::Secondary => matches!(slot, Slot::Secondary | Slot::Any),
+            _ => true,
+        }
+    }
 }
 
 /// Where an item's top left corner is, and its quarter turns (INV-3).
@@ -66,5 +97,39 @@ impl Default for Inventory {
             _ => Size::default(),
         };
         Self { pages: PageId::ALL.map(|page| Page { size: size(page), items: Vec::new() }), worn: Vec::new() }
+    }
+}
+
+impl Inventory {
+    pub fn page(&self, page: PageId) -> &Page {
+        &self.pages[page as usize]
+    }
+
+    pub fn page_mut(&mut self, page: PageId) -> &mut Page {
+        &mut self.pages[page as usize]
+    }
+
+    /// Everything carried, page by page, and then everything worn.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        let carried = self.pages.iter().flat_map(|page| &page.items).map(|placed| &placed.item);
+        carried.chain(self.worn.iter().map(|worn| &worn.item))
+    }
+
+    /// The page of a carried item, and its index in that page's list.
+    pub fn locate(&self, item: ItemId) -> Option<(PageId, usize)> {
+        PageId::ALL.into_iter().find_map(|page| {
+            let index = self.page(page).items.iter().position(|placed| placed.item.id == item)?;
+            Some((page, index))
+        })
+    }
+
+    /// About how large the inventory is when encoded.
+    pub fn estimated_bytes(&self) -> usize {
+        self.items().map(Item::estimated_bytes).sum()
+    }
+
+    pub(crate) fn item_mut(&mut self, id: ItemId) -> Option<&mut Item> {
+        let carried = self.pages.iter_mut().flat_map(|page| &mut page.items).map(|placed| &mut placed.item);
+        carried.chain(self.worn.iter_mut().map(|worn| &mut worn.item)).find(|item| item.id == id)
     }
 }

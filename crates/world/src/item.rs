@@ -25,6 +25,13 @@ pub struct Item {
     pub moves: u32,
 }
 
+impl Item {
+    /// About how large the item and its cell are when encoded.
+    pub fn estimated_bytes(&self) -> usize {
+        48 + self.state.len()
+    }
+}
+
 /// ITEM-1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GroundItem {

@@ -6,16 +6,32 @@
 pub mod action;
 pub mod content;
 pub mod effects;
+mod grid;
 pub mod ids;
 pub mod inventory;
 pub mod item;
+pub mod limits;
+mod loot;
+mod map;
 pub mod player;
 pub mod refusal;
 pub mod region;
+mod rules;
 pub mod space;
 pub mod time;
 
+pub use content::InvalidContent;
 pub use glam::{Quat, Vec3};
+pub use map::Map;
+pub use rules::act;
 
 /// The generator behind every random choice. Its sequence for a seed is the same on all platforms.
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// What a rule needs besides the state that it changes.
+pub struct Context<'a> {
+    pub map: &'a Map,
+    pub now: time::MapTime,
+    pub rng: &'a mut Rng,
+    pub ids: &'a mut ids::IdPool,
+}

@@ -31,9 +31,9 @@ impl RegionId {
     pub fn containing(point: Vec3) -> Option<Self> {
         // The sum is rounded to f32 as in map files, which can give 64 at the last border.
         let cell = |metres: f32| {
-            (-WORLD_HALF_METRES..WORLD_HALF_METRES)
-                .contains(&metres)
-                .then(|| (((metres + WORLD_HALF_METRES) / REGION_METRES) as u32).min(u32::from(REGIONS_PER_SIDE) - 1))
+            (-WORLD_HALF_METRES..WORLD_HALF_METRES).contains(&metres).then(|| {
+                (((metres + WORLD_HALF_METRES) / REGION_METRES) as u32).min(u32::from(REGIONS_PER_SIDE) - 1)
+            })
         };
         Self::new(cell(point.x)?, cell(point.z)?).filter(|_| point.y.is_finite())
     }
@@ -97,7 +97,8 @@ pub struct Sphere {
 impl Sphere {
     /// Every region that may hold a point of the sphere.
     pub fn regions(self) -> impl Iterator<Item = RegionId> {
-        RegionId::all().filter(move |region| region.clamp(self.centre).distance(self.centre) <= self.radius + 0.01)
+        RegionId::all()
+            .filter(move |&region| region.clamp(self.centre).distance(self.centre) <= self.radius + 0.01)
     }
 }
 

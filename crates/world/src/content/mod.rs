@@ -4,12 +4,14 @@
 //! stored format: a new field needs a default, and none may be renamed.
 
 mod catalogue;
+mod check;
 mod level;
 mod loot;
 mod settings;
 mod terrain;
 
 pub use catalogue::*;
+pub use check::*;
 pub use level::*;
 pub use loot::*;
 use serde::{Deserialize, Serialize};

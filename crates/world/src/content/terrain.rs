@@ -38,7 +38,8 @@ impl HeightGrid {
         };
         let (column, u) = locate(x, self.min_x, self.columns)?;
         let (row, v) = locate(z, self.min_z, self.rows)?;
-        let corner = |east: u32, north: u32| self.heights[((row + north) * self.columns + column + east) as usize];
+        let corner =
+            |east: u32, north: u32| self.heights[((row + north) * self.columns + column + east) as usize];
         let (near, far) = (corner(0, 0), corner(1, 1));
         Some(if u > v {
             near + (corner(1, 0) - near) * u + (far - corner(1, 0)) * v

@@ -1,0 +1,116 @@
+//! The solid boxes of a map, by region.
+
+use std::collections::BTreeMap;
+
+use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
+
+use super::landing::RADIUS;
+use crate::{
+    content::{Content, LevelObject},
+    space::{
+        OrientedBox, REGION_COUNT, REGION_METRES, REGIONS_PER_SIDE, RegionId, WORLD_HALF_METRES, rotation_of,
+    },
+};
+
+/// A box in the world. An object's uneven scale may shear it, so it is kept as a transform of the cube
+/// from -1 to 1.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Solid(DAffine3);
+
+impl Solid {
+    fn new(shape: &OrientedBox, frame: DAffine3) -> Self {
+        let (half, rotation) = (shape.size.as_dvec3() / 2.0, shape.rotation.as_dquat().normalize());
+        Self(frame * DAffine3::from_scale_rotation_translation(half, rotation, shape.centre.as_dvec3()))
+    }
+
+    /// The least and greatest x and z at which a falling item can touch it.
+    fn shadow(&self) -> (DVec2, DVec2) {
+        let reach = (self.0.matrix3.abs() * DVec3::ONE).xz() + RADIUS;
+        (self.0.translation.xz() - reach, self.0.translation.xz() + reach)
+    }
+
+    pub fn regions(&self) -> impl Iterator<Item = RegionId> + use<> {
+        let cells = |least: f64, most: f64| {
+            let cell =
+                |metres: f64| ((metres + f64::from(WORLD_HALF_METRES)) / f64::from(REGION_METRES)).floor();
+            cell(least) as u32..(cell(most) + 1.0).min(REGIONS_PER_SIDE.into()) as u32
+        };
+        let (least, most) = self.shadow();
+        cells(least.x, most.x)
+            .flat_map(move |x| cells(least.y, most.y).filter_map(move |z| RegionId::new(x, z)))
+    }
+
+    /// Its six faces, as two triangles each.
+    pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> + use<> {
+        let (centre, axes) = (self.0.translation, self.0.matrix3);
+        (0..3).flat_map(move |axis| {
+            let (out, u, v) = (axes.col(axis), axes.col((axis + 1) % 3), axes.col((axis + 2) % 3));
+            [centre + out, centre - out].into_iter().flat_map(move |middle| {
+                [u - v, v - u].map(|corner| [middle - u - v, middle + u + v, middle + corner])
+            })
+        })
+    }
+}
+
+/// Each level object with the boxes of its kind, which is found by GUID, else by legacy id.
+pub(crate) fn boxes_of_objects(content: &Content) -> impl Iterator<Item = (&LevelObject, &[OrientedBox])> {
+    // Reversed, so that the first of two kinds with one name wins.
+    let kinds = || content.catalogue.objects.iter().rev();
+    let by_guid: BTreeMap<_, _> =
+        kinds().filter(|kind| !kind.guid.is_nil()).map(|kind| (kind.guid, kind)).collect();
+    let by_legacy_id: BTreeMap<_, _> =
+        kinds().filter(|kind| kind.legacy_id != 0).map(|kind| (kind.legacy_id, kind)).collect();
+    content.objects.iter().filter_map(move |object| {
+        let kind = by_guid.get(&object.guid).or_else(|| by_legacy_id.get(&object.legacy_id))?;
+        Some((object, kind.boxes.as_slice()))
+    })
+}
+
+/// The map's own boxes, then those of its objects.
+pub(crate) fn solids_of(content: &Content) -> impl Iterator<Item = Solid> {
+    let of_objects = boxes_of_objects(content).flat_map(|(object, boxes)| {
+        let (scale, rotation) =
+            (object.scale.as_dvec3(), rotation_of(object.rotation).as_dquat().normalize());
+        let frame = DAffine3::from_scale_rotation_translation(scale, rotation, object.position.as_dvec3());
+        boxes.iter().map(move |shape| Solid::new(shape, frame))
+    });
+    content.boxes.iter().map(|shape| Solid::new(shape, DAffine3::IDENTITY)).chain(of_objects)
+}
+
+#[derive(Debug)]
+pub(super) struct Solids {
+    all: Vec<Solid>,
+    by_region: Vec<Vec<Shadow>>,
+}
+
+/// Enough of a solid to pass over it quickly.
+#[derive(Clone, Debug)]
+struct Shadow {
+    least: Vec2,
+    most: Vec2,
+    solid: u32,
+}
+
+impl Solids {
+    pub fn new(content: &Content) -> Self {
+        let all: Vec<_> = solids_of(content).collect();
+        let mut by_region = vec![Vec::new(); REGION_COUNT.into()];
+        for (solid, index) in all.iter().zip(0..) {
+            let (least, most) = solid.shadow();
+            let shadow = Shadow { least: least.as_vec2(), most: most.as_vec2(), solid: index };
+            for region in solid.regions() {
+                by_region[region.index() as usize].push(shadow.clone());
+            }
+        }
+        Self { all, by_region }
+    }
+
+    /// The solids that an item falling through `point` may touch.
+    pub fn in_line_with(&self, point: Vec3) -> impl Iterator<Item = &Solid> {
+        RegionId::containing(point)
+            .into_iter()
+            .flat_map(|region| &self.by_region[region.index() as usize])
+            .filter(move |shadow| shadow.least.cmple(point.xz()).all() && point.xz().cmple(shadow.most).all())
+            .map(|shadow| &self.all[shadow.solid as usize])
+    }
+}

@@ -1,1 +1,0 @@
-//! The ground items of one region, and its timers.
