@@ -93,6 +93,7 @@ fn lay_over(mut loaded: Loaded, mut source: Source, folder: Folder) -> Result<Lo
     items::add(&document.items, &names, &mut content.catalogue, &mut source)?;
     overlay::give_boxes(&document, content, &mut source)?;
     placer::place(&document, &names, content, &mut source)?;
+    content.check().map_err(|fault| source.error_at(None, fault))?;
     source.report(&mut loaded);
     Ok(loaded)
 }

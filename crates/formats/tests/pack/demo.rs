@@ -30,6 +30,7 @@ fn gives<'a>(content: &'a Content, table: &LootTable) -> Vec<Option<&'a ItemKind
 fn the_demo_is_clean_and_its_loot_is_spread_over_the_island() {
     let demo = pack::demo();
     assert_eq!(demo.warnings, []);
+    assert_eq!(demo.content.check(), Ok(()));
     assert!(pack::demo_files().iter().all(|(_, bytes)| bytes.len() < 150_000));
     let points: Vec<_> = demo.content.loot_points.iter().map(|point| point.position).collect();
     assert!(points.len() >= 1500, "{}", points.len());

@@ -104,6 +104,13 @@ fn prefabs_that_stand_for_too_many_records_are_refused_without_being_expanded() 
 }
 
 #[test]
+fn a_region_with_more_loot_points_than_the_rules_allow_is_refused() {
+    let rows = "{ at = [1, 1], to = [9, 9], count = 10000, loot = 'bean' },".repeat(7);
+    let error = load(&format!("items.bean.id = 1\nlayout.loot_points = [{rows}]")).unwrap_err();
+    assert!(error.cause.contains("limit of 65535 loot points in region (32, 32)"), "{error}");
+}
+
+#[test]
 fn a_file_over_the_limit_is_refused_unread() {
     let dir = folder("");
     fs::File::create(dir.path().join("world.toml")).unwrap().set_len((16 << 20) + 1).unwrap();
@@ -183,7 +190,7 @@ proptest! {
             fs::write(dir.path().join(name), bytes).unwrap();
         }
         match pack::load(dir.path()) {
-            Ok(loaded) => prop_assert_eq!(loaded.warnings.len(), loaded.content.set_aside.len()),
+            Ok(loaded) => prop_assert_eq!(loaded.content.check(), Ok(())),
             Err(error) => prop_assert!(error.file.ends_with(pack::demo_files()[file].0), "{}", error),
         }
     }
