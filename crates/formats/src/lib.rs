@@ -1,10 +1,20 @@
 //! Reads map folders, text assets and world packs.
 
+pub mod assets;
+pub mod cursor;
 mod error;
 pub mod files;
+mod import;
+mod load;
+pub mod map;
 pub mod pack;
+pub mod report;
+mod settings;
+mod text;
 
 pub use error::{Error, Place, Warning};
+pub use load::{LoadOptions, load};
+pub use settings::Difficulty;
 use worldkeep_world::content::Content;
 
 /// Content that was read, and what was odd about its source.

@@ -1,0 +1,15 @@
+//! The game's three text syntaxes, each read into the same tree.
+
+pub mod dat;
+pub mod json;
+pub mod quoted;
+mod tree;
+
+pub use tree::{Dict, Node, parse_bool, parse_float};
+
+/// How deep blocks may nest, in any syntax.
+pub const MAX_DEPTH: usize = 64;
+
+fn too_deep() -> String {
+    format!("blocks are nested deeper than the limit of {MAX_DEPTH}")
+}
