@@ -17,7 +17,7 @@ use super::{
     source::Source,
     values::Text,
 };
-use crate::Error;
+use crate::{Error, Place};
 
 const FORMAT: i64 = 1;
 const MAX_DEFINITIONS: usize = 65_536;
@@ -46,10 +46,10 @@ impl Document {
             let cause = error.message().trim().replacen(" field `", " key `", 1);
             source.error_at(error.span().map(|span| span.start), cause)
         };
-        let root = DeTable::parse(source.text).map_err(located)?;
+        let root = DeTable::parse(source.text).map_err(|error| with_hint(located(error), source.text))?;
         // Before any other key, since those of a newer format would only be "unknown".
         check_format(root.get_ref(), source)?;
-        for section in ["items", "loot", "prefabs"] {
+        for section in ["items", "loot", "prefabs", "object_boxes", "barricade_boxes"] {
             if let Some(table) = root.get_ref().get(section)
                 && table.get_ref().as_table().is_some_and(|table| table.len() > MAX_DEFINITIONS)
             {
@@ -59,6 +59,18 @@ impl Document {
         }
         Self::deserialize(Deserializer::from(root)).map_err(located)
     }
+}
+
+/// Text pasted from a web page or a word processor brings characters that only look like TOML's own.
+fn with_hint(mut error: Error, text: &str) -> Error {
+    let Place::Line(number) = error.place else { return error };
+    let line = text.lines().nth(number - 1).unwrap_or_default();
+    if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        error.cause += " (the line has a non-breaking or other special space; type a plain one)";
+    } else if line.contains(['‘', '’', '“', '”']) {
+        error.cause += " (the line has curly quotes; type straight ones)";
+    }
+    error
 }
 
 fn check_format(root: &DeTable, source: &Source) -> Result<(), Error> {

@@ -111,6 +111,21 @@ fn a_region_with_more_loot_points_than_the_rules_allow_is_refused() {
 }
 
 #[test]
+fn a_list_past_its_limit_is_refused() {
+    let barricade = "items.a.id = 1\nitems.a.barricade.";
+    let boxes = "{ at = [0, 0], size = [1, 1, 1] },".repeat(1025);
+    assert_refused(&format!("{barricade}boxes = [{boxes}] # here"), "limit of 1024 boxes");
+    let stock = "{ loot = 'a' },".repeat(256);
+    let storage = format!("{barricade}role.storage = {{ size = [1, 1], default_items = [{stock}] }} # here");
+    assert_refused(&storage, "limit of 255 default items");
+    let state = "0,".repeat(256);
+    assert_refused(&format!("items.a = {{ id = 1, state = [{state}] }} # here"), "limit of 255 bytes");
+    assert_refused("items.a.id = 1\nloot.b = { a = 1_000_000_000, nothing = 1 } # here", "add up to more");
+    let prefabs: String = (0..=65_536).map(|number| format!("p{number} = {{}}\n")).collect();
+    assert_refused(&format!("[prefabs] # here\n{prefabs}"), "limit of 65536 entries");
+}
+
+#[test]
 fn a_file_over_the_limit_is_refused_unread() {
     let dir = folder("");
     fs::File::create(dir.path().join("world.toml")).unwrap().set_len((16 << 20) + 1).unwrap();

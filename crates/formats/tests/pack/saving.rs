@@ -4,7 +4,7 @@ use std::fs;
 
 use worldkeep_formats::pack;
 
-use crate::folder;
+use crate::{assert_refused, clean, folder};
 
 #[test]
 fn marks_line_ends_encodings_and_letter_case_read_like_the_clean_form() {
@@ -26,7 +26,13 @@ fn marks_line_ends_encodings_and_letter_case_read_like_the_clean_form() {
 
 #[test]
 fn an_inline_table_may_span_lines_and_end_with_a_comma() {
-    assert_eq!(crate::clean("items.a = {\n  id = 1,\n}"), crate::clean("items.a.id = 1"));
+    assert_eq!(clean("items.a = {\n  id = 1,\n}"), clean("items.a.id = 1"));
+}
+
+#[test]
+fn pasted_characters_that_look_like_toml_are_named() {
+    assert_refused("items.a.id =\u{a0}1 # here", "non-breaking");
+    assert_refused("items.a.name = “Axe” # here", "curly quotes");
 }
 
 #[test]
