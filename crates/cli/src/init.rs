@@ -24,7 +24,11 @@ impl Init {
         for (name, _) in pack::demo_files() {
             writeln!(out, "wrote {}", shown(&self.dir.join(name)))?;
         }
-        writeln!(out, "\nEdit world.toml, then serve your world:\n\n  worldkeep dev --map {}", shown(&self.dir))?;
+        writeln!(
+            out,
+            "\nEdit world.toml, then serve your world:\n\n  worldkeep dev --map {}",
+            shown(&self.dir)
+        )?;
         Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! A pack laid over a map.
 
+use std::path::PathBuf;
+
 use uuid::Uuid;
-use worldkeep_formats::{Loaded, pack};
+use worldkeep_formats::{LoadOptions, Loaded, pack};
 use worldkeep_world::{Vec3, content::*, ids::AssetId};
 
 use crate::{assert_near, folder, load};
@@ -82,4 +84,27 @@ fn a_refused_pack_leaves_the_map_as_it_was() {
     let error = pack::extend(&mut loaded, folder("settings.arena = false\nitems.mine.id = 366").path());
     assert!(error.unwrap_err().cause.contains("id 366 is already the map's"));
     assert_eq!(loaded, map());
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_corpus_map_gains_boxes_and_loot_on_its_own_ground() {
+    let corpus = PathBuf::from(std::env::var_os("WORLDKEEP_TEST_CORPUS").expect("run tests/run"));
+    let options = LoadOptions { assets: vec![corpus.join("assets/vanilla")], ..LoadOptions::default() };
+    let mut loaded = worldkeep_formats::load(&corpus.join("maps/devons-city"), &options).unwrap();
+    let before = loaded.clone();
+    let (point, object) = (before.content.loot_points[0], before.content.objects[0].legacy_id);
+    let (Vec3 { x, z, .. }, table) = (point.position, &before.content.loot_tables[point.table as usize].name);
+    let body = format!(
+        "object_boxes.{object} = [{{ at = [0, 0], size = [1, 1, 1] }}]
+        layout.loot_points = [{{ at = [{x}, {z}], loot = {table:?} }}]"
+    );
+    pack::extend(&mut loaded, folder(&body).path()).unwrap();
+
+    let Loaded { content, warnings } = loaded;
+    assert_eq!((warnings, &content.settings), (before.warnings, &before.content.settings));
+    assert_eq!(content.loot_points.len(), before.content.loot_points.len() + 1);
+    let added = content.loot_points.last().unwrap();
+    assert_eq!((added.table, Some(added.position.y)), (point.table, content.terrain.height_at(x, z)));
+    assert!(content.catalogue.objects.iter().any(|kind| kind.legacy_id == object && kind.boxes.len() == 1));
 }
