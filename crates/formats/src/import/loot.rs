@@ -13,6 +13,9 @@ use crate::{
     map::{JARS, Placed, TABLES, TableRecord},
 };
 
+/// How far below 0 the editor's arithmetic may leave a chance that means 0.
+const ROUNDING: f32 = 0.001;
+
 impl Import<'_> {
     pub(super) fn placeholder_items(&mut self) {
         let items = &mut self.content.catalogue.items;
@@ -85,10 +88,12 @@ impl Import<'_> {
                     tier.name, tier.chance, tier.item_ids
                 )
             };
-            if self.admit(TABLES, (!tier.chance.is_finite()).then_some(NOT_FINITE), record)
-                && !items.is_empty()
-            {
-                // The editor's sliders leave chances a rounding error beyond either end.
+            let fault = match tier.chance {
+                chance if !chance.is_finite() => Some(NOT_FINITE),
+                chance if chance < -ROUNDING => Some("its chance is negative"),
+                _ => None,
+            };
+            if self.admit(TABLES, fault, record) && !items.is_empty() {
                 tiers.push(Tier { chance: tier.chance.clamp(0.0, 1.0), items });
             }
         }

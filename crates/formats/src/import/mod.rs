@@ -12,8 +12,8 @@ use std::{
 use glam::Vec3;
 use serde::Serialize;
 use worldkeep_world::{
-    content::{Content, SetAside, Settings, Terrain},
-    space::RegionId,
+    content::{Content, HeightGrid, SetAside, Settings, Terrain},
+    space::{RegionId, WORLD_HALF_METRES},
 };
 
 use crate::{
@@ -44,7 +44,8 @@ struct Import<'a> {
 /// With `placeholders`, items that the tiers name and the assets lack are made up.
 pub fn import(map: &MapFolder, assets: Assets, settings: Settings, placeholders: bool) -> (Loaded, Unknown) {
     let Assets { catalogue, tables, missing_targets, warnings, .. } = assets;
-    let terrain = Terrain { grids: [map.ground.grids.as_slice(), &map.ground.stand_ins].concat() };
+    let grids = map.ground.grids.iter().chain(&map.ground.stand_ins);
+    let terrain = Terrain { grids: grids.filter(|grid| reaches_the_world(grid)).cloned().collect() };
     let content = Content { settings, catalogue, terrain, ..Content::default() };
     let warnings = [warnings, map.warnings.clone()].concat();
     let mut import = Import { map, content, warnings, unknown: Unknown::default() };
@@ -100,6 +101,14 @@ impl Import<'_> {
             }
         }
     }
+}
+
+/// Tiles beyond the grid of regions are scenery: nothing can be there.
+fn reaches_the_world(grid: &HeightGrid) -> bool {
+    let overlaps = |min: f32, samples: u32| {
+        min < WORLD_HALF_METRES && min + grid.spacing * (samples - 1) as f32 > -WORLD_HALF_METRES
+    };
+    overlaps(grid.min_x, grid.columns) && overlaps(grid.min_z, grid.rows)
 }
 
 fn set_aside_warning(file: &Path, first: &str, cause: &str, count: usize) -> Warning {

@@ -1,6 +1,6 @@
 //! The two kinds of terrain: landscape tiles, and the legacy pair of pictures.
 
-use std::{collections::BTreeSet, io, ops::Range, path::Path};
+use std::{collections::BTreeSet, io, path::Path};
 
 use serde::Serialize;
 use worldkeep_world::content::HeightGrid;
@@ -13,7 +13,7 @@ use crate::{
 
 const TILE_METRES: f32 = 1024.0;
 const TILE_SAMPLES: u32 = 257;
-const TILES_IN_WORLD: Range<i32> = -4..4;
+const MAX_TILES: usize = 1024;
 const MAX_PICTURE_PIXELS: u32 = 1025;
 const MAX_PICTURE_BYTES: u64 = 16 * MIB;
 /// The game's own heights stay within a quarter of this.
@@ -77,9 +77,11 @@ impl Ground {
                 "lists no tiles, so the map has no ground",
             ));
         }
-        // Tiles beyond the grid are scenery: nothing can be there.
-        for &(x, z) in tiles.iter().filter(|(x, z)| TILES_IN_WORLD.contains(x) && TILES_IN_WORLD.contains(z))
-        {
+        if tiles.len() > MAX_TILES {
+            let cause = format!("lists {} tiles, more than the limit of {MAX_TILES}", tiles.len());
+            return Err(Error::new(dir.join(HIERARCHY), Place::Named("Tiles".into()), cause));
+        }
+        for &(x, z) in tiles {
             let name = format!("Landscape/Heightmaps/Tile_{x}_{z}_Source.heightmap");
             let (min_x, min_z) = (x as f32 * TILE_METRES, z as f32 * TILE_METRES);
             let heights = read_binary(dir, &name, |cursor| {

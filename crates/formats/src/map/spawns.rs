@@ -50,7 +50,7 @@ pub struct PlayerRecord {
     pub position: Vec3,
     /// Degrees.
     pub yaw: u16,
-    pub alternate: Option<bool>,
+    pub alternate: bool,
 }
 
 impl TablesFile {
@@ -100,7 +100,9 @@ impl PlayersFile {
             Ok(PlayerRecord {
                 position: cursor.vec3("a spawn's position")?,
                 yaw: u16::from(cursor.u8("a spawn's yaw")?) * 2,
-                alternate: cursor.when(version >= 4, |cursor| cursor.bool("a spawn's alternate flag"))?,
+                alternate: cursor
+                    .when(version >= 4, |cursor| cursor.bool("a spawn's alternate flag"))?
+                    .unwrap_or(false),
             })
         })?;
         Ok(Self { version, records })

@@ -3,6 +3,8 @@
 pub mod dat;
 pub mod json;
 pub mod quoted;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use tree::{Dict, Node, parse_bool, parse_float};

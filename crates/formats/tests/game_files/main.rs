@@ -1,0 +1,10 @@
+//! Map folders, text assets and server configs, from made-up files and from the corpus of real ones.
+
+mod asset_folders;
+mod broken_maps;
+mod corpus_assets;
+mod corpus_maps;
+mod imports;
+mod server_settings;
+mod support;
+mod versions;
