@@ -1,1 +1,107 @@
-//! Persistence: the only door to the database.
+//! Persistence: the only door to the database. Commits, leases, placement, content, the ledger and its audit.
+//!
+//! A replica keeps nothing in memory that matters, so any number can serve one Postgres database.
+//!
+//! Nothing deadlocks, because locks are taken in one order. A commit locks its own lease, then rows that
+//! the lease holds, then the id counter, and skips any other row that is locked. Whatever changes the
+//! routes locks the `cluster` row, then leases, and nothing that a commit waits for.
+
+mod audit;
+mod commit;
+mod content;
+mod database;
+mod ground;
+mod leases;
+mod ledger;
+mod placement;
+mod prune;
+mod routes;
+mod service;
+mod supervisor;
+
+use std::time::Duration;
+
+pub use database::{Database, OpenError};
+use tonic::{
+    Status,
+    service::{Routes, interceptor::InterceptedService},
+};
+use worldkeep_api::{
+    MAX_INTERNAL_MESSAGE_BYTES,
+    internal::persistence_service_server::{self, PersistenceServiceServer},
+};
+use worldkeep_runtime::{
+    Host,
+    auth::{OnlyServices, Secret},
+};
+
+use crate::{database::Transaction, service::Service};
+
+pub const SERVICE_NAME: &str = persistence_service_server::SERVICE_NAME;
+pub const DEFAULT_LEASE_PERIOD: Duration = Duration::from_secs(3);
+const MIN_LEASE_PERIOD: Duration = Duration::from_millis(100);
+const MAX_LEASE_PERIOD: Duration = Duration::from_secs(3600);
+
+type Result<T, E = Status> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub secret: Secret,
+    /// How long a lease lasts without a commit. Every replica must have the same.
+    pub lease_period: Duration,
+    /// How long ledger rows are kept; for ever if `None`.
+    pub ledger_retention: Option<Duration>,
+    /// No other process uses the database, so the leases in it are dead and are revoked at start.
+    pub sole_cluster: bool,
+}
+
+impl Config {
+    pub fn new(secret: Secret) -> Self {
+        Self { secret, lease_period: DEFAULT_LEASE_PERIOD, ledger_retention: None, sole_cluster: false }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("the lease period must be from {MIN_LEASE_PERIOD:?} to {MAX_LEASE_PERIOD:?}, not {0:?}")]
+    LeasePeriod(Duration),
+    #[error("cannot start persistence: {}", .0.message())]
+    Database(Status),
+}
+
+/// Starts the service's tasks on `host`, and returns its gRPC routes.
+pub async fn start(host: Host, database: Database, config: Config) -> Result<Routes, StartError> {
+    if !(MIN_LEASE_PERIOD..=MAX_LEASE_PERIOD).contains(&config.lease_period) {
+        return Err(StartError::LeasePeriod(config.lease_period));
+    }
+    let store = Store { host: host.clone(), database, lease_period: config.lease_period };
+    routes::create(&store).await.map_err(StartError::Database)?;
+    if config.sole_cluster {
+        leases::revoke_all(&store).await.map_err(StartError::Database)?;
+    }
+    host.spawn(supervisor::run(store.clone()));
+    if let Some(retention) = config.ledger_retention {
+        host.spawn(prune::run(store.clone(), retention));
+    }
+    let server = PersistenceServiceServer::new(Service::new(store))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
+    Ok(Routes::new(InterceptedService::new(server, OnlyServices(host, config.secret))))
+}
+
+/// What every part of the service works with.
+#[derive(Clone)]
+struct Store {
+    host: Host,
+    database: Database,
+    lease_period: Duration,
+}
+
+impl Store {
+    async fn write(&self) -> Result<Transaction> {
+        self.database.write(self.lease_period).await
+    }
+
+    fn lease_period_ms(&self) -> i64 {
+        self.lease_period.as_millis() as i64
+    }
+}

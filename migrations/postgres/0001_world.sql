@@ -1,0 +1,139 @@
+-- docs/database.md describes these tables. A migration that was released never changes.
+-- There are no foreign keys: their row locks would make shards wait for each other.
+
+CREATE TABLE cluster (
+    id BIGINT PRIMARY KEY CHECK (id = 1),
+    timeline BIGINT NOT NULL,
+    routes_version BIGINT NOT NULL
+);
+
+CREATE TABLE counters (
+    name TEXT PRIMARY KEY,
+    next_id BIGINT NOT NULL CHECK (next_id > 0)
+);
+INSERT INTO counters VALUES ('items', 1);
+
+-- Tables that commits rewrite keep room in each page, so that an update need not touch an index.
+CREATE TABLE leases (
+    id BIGINT PRIMARY KEY CHECK (id > 0),
+    seniority BIGINT NOT NULL,
+    address TEXT NOT NULL,
+    map_name TEXT NOT NULL,
+    last_batch BIGINT NOT NULL DEFAULT 0,
+    expires_unix_ms BIGINT NOT NULL,
+    revoked BOOLEAN NOT NULL DEFAULT FALSE
+) WITH (fillfactor = 20);
+CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
+
+CREATE TABLE maps (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    content_version BIGINT NOT NULL,
+    content_pieces BIGINT NOT NULL
+);
+
+CREATE TABLE map_content (
+    map_id BIGINT NOT NULL,
+    piece BIGINT NOT NULL,
+    bytes BYTEA NOT NULL,
+    PRIMARY KEY (map_id, piece)
+);
+
+CREATE TABLE map_clocks (
+    map_id BIGINT PRIMARY KEY,
+    time_ms BIGINT NOT NULL,
+    advanced_unix_ms BIGINT NOT NULL
+) WITH (fillfactor = 20);
+
+CREATE TABLE region_weights (
+    map_id BIGINT NOT NULL,
+    region BIGINT NOT NULL,
+    loot_points BIGINT NOT NULL,
+    PRIMARY KEY (map_id, region)
+);
+
+CREATE TABLE placements (
+    map_id BIGINT NOT NULL,
+    curve_start BIGINT NOT NULL,
+    curve_end BIGINT NOT NULL,
+    lease BIGINT NOT NULL,
+    PRIMARY KEY (map_id, curve_start)
+);
+
+CREATE TABLE regions (
+    map_id BIGINT NOT NULL,
+    region BIGINT NOT NULL,
+    curve BIGINT NOT NULL,
+    holder BIGINT,
+    epoch BIGINT NOT NULL DEFAULT 0,
+    version BIGINT NOT NULL DEFAULT 0,
+    filled BOOLEAN NOT NULL DEFAULT FALSE,
+    last_respawn_ms BIGINT NOT NULL DEFAULT 0,
+    time_ms BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (map_id, region)
+) WITH (fillfactor = 50);
+
+CREATE TABLE ground_items (
+    id BIGINT PRIMARY KEY CHECK (id > 0),
+    map_id BIGINT NOT NULL,
+    region BIGINT NOT NULL CHECK (region BETWEEN 0 AND 4095),
+    x REAL NOT NULL,
+    y REAL NOT NULL,
+    z REAL NOT NULL,
+    asset BIGINT NOT NULL,
+    amount BIGINT NOT NULL,
+    quality BIGINT NOT NULL,
+    state BYTEA NOT NULL,
+    dropped BOOLEAN NOT NULL,
+    since_ms BIGINT NOT NULL,
+    moves BIGINT NOT NULL
+);
+CREATE INDEX ground_items_by_region ON ground_items (map_id, region, id);
+
+-- A record is rewritten by each action, so it stays in its row, uncompressed, for as long as it fits.
+CREATE TABLE players (
+    player TEXT COLLATE "C" PRIMARY KEY,
+    holder BIGINT,
+    epoch BIGINT NOT NULL DEFAULT 0,
+    map_id BIGINT NOT NULL DEFAULT 0,
+    version BIGINT NOT NULL DEFAULT 0,
+    x REAL NOT NULL DEFAULT 0,
+    y REAL NOT NULL DEFAULT 0,
+    z REAL NOT NULL DEFAULT 0,
+    record BYTEA NOT NULL DEFAULT ''
+) WITH (fillfactor = 40, toast_tuple_target = 8160);
+
+CREATE TABLE transaction_keys (
+    player TEXT COLLATE "C" NOT NULL,
+    key TEXT COLLATE "C" NOT NULL,
+    outcome BYTEA NOT NULL,
+    PRIMARY KEY (player, key)
+);
+
+CREATE TABLE ledger (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    lease BIGINT NOT NULL,
+    batch BIGINT NOT NULL,
+    written_unix_ms BIGINT NOT NULL,
+    entries BYTEA NOT NULL,
+    UNIQUE (lease, batch)
+);
+-- Compressing would cost each commit more time than writing the bytes does.
+ALTER TABLE ledger ALTER entries SET STORAGE EXTERNAL;
+
+CREATE TABLE pruned_totals (
+    id BIGINT PRIMARY KEY CHECK (id = 1),
+    created BIGINT NOT NULL,
+    destroyed BIGINT NOT NULL
+);
+INSERT INTO pruned_totals VALUES (1, 0, 0);
+
+CREATE TABLE pruned_maps (
+    map_id BIGINT PRIMARY KEY,
+    through_ms BIGINT NOT NULL
+);
+
+CREATE TABLE pruned_items (
+    id BIGINT PRIMARY KEY,
+    last_entry BYTEA NOT NULL
+);

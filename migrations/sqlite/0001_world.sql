@@ -1,0 +1,135 @@
+-- docs/database.md describes these tables. A migration that was released never changes.
+-- Floats are ANY, because a REAL column turns -0.0 into 0.0.
+
+CREATE TABLE cluster (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    timeline INTEGER NOT NULL,
+    routes_version INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE counters (
+    name TEXT PRIMARY KEY,
+    next_id INTEGER NOT NULL CHECK (next_id > 0)
+) STRICT;
+INSERT INTO counters VALUES ('items', 1);
+
+CREATE TABLE leases (
+    id INTEGER PRIMARY KEY CHECK (id > 0),
+    seniority INTEGER NOT NULL,
+    address TEXT NOT NULL,
+    map_name TEXT NOT NULL,
+    last_batch INTEGER NOT NULL DEFAULT 0,
+    expires_unix_ms INTEGER NOT NULL,
+    revoked INTEGER NOT NULL DEFAULT FALSE
+) STRICT;
+CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
+
+CREATE TABLE maps (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    content_version INTEGER NOT NULL,
+    content_pieces INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE map_content (
+    map_id INTEGER NOT NULL,
+    piece INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (map_id, piece)
+) STRICT;
+
+CREATE TABLE map_clocks (
+    map_id INTEGER PRIMARY KEY,
+    time_ms INTEGER NOT NULL,
+    advanced_unix_ms INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE region_weights (
+    map_id INTEGER NOT NULL,
+    region INTEGER NOT NULL,
+    loot_points INTEGER NOT NULL,
+    PRIMARY KEY (map_id, region)
+) STRICT;
+
+CREATE TABLE placements (
+    map_id INTEGER NOT NULL,
+    curve_start INTEGER NOT NULL,
+    curve_end INTEGER NOT NULL,
+    lease INTEGER NOT NULL,
+    PRIMARY KEY (map_id, curve_start)
+) STRICT;
+
+CREATE TABLE regions (
+    map_id INTEGER NOT NULL,
+    region INTEGER NOT NULL,
+    curve INTEGER NOT NULL,
+    holder INTEGER,
+    epoch INTEGER NOT NULL DEFAULT 0,
+    version INTEGER NOT NULL DEFAULT 0,
+    filled INTEGER NOT NULL DEFAULT FALSE,
+    last_respawn_ms INTEGER NOT NULL DEFAULT 0,
+    time_ms INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (map_id, region)
+) STRICT;
+
+CREATE TABLE ground_items (
+    id INTEGER PRIMARY KEY CHECK (id > 0),
+    map_id INTEGER NOT NULL,
+    region INTEGER NOT NULL CHECK (region BETWEEN 0 AND 4095),
+    x ANY NOT NULL,
+    y ANY NOT NULL,
+    z ANY NOT NULL,
+    asset INTEGER NOT NULL,
+    amount INTEGER NOT NULL,
+    quality INTEGER NOT NULL,
+    state BLOB NOT NULL,
+    dropped INTEGER NOT NULL,
+    since_ms INTEGER NOT NULL,
+    moves INTEGER NOT NULL
+) STRICT;
+CREATE INDEX ground_items_by_region ON ground_items (map_id, region, id);
+
+CREATE TABLE players (
+    player TEXT PRIMARY KEY,
+    holder INTEGER,
+    epoch INTEGER NOT NULL DEFAULT 0,
+    map_id INTEGER NOT NULL DEFAULT 0,
+    version INTEGER NOT NULL DEFAULT 0,
+    x ANY NOT NULL DEFAULT 0.0,
+    y ANY NOT NULL DEFAULT 0.0,
+    z ANY NOT NULL DEFAULT 0.0,
+    record BLOB NOT NULL DEFAULT x''
+) STRICT;
+
+CREATE TABLE transaction_keys (
+    player TEXT NOT NULL,
+    key TEXT NOT NULL,
+    outcome BLOB NOT NULL,
+    PRIMARY KEY (player, key)
+) STRICT;
+
+CREATE TABLE ledger (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    lease INTEGER NOT NULL,
+    batch INTEGER NOT NULL,
+    written_unix_ms INTEGER NOT NULL,
+    entries BLOB NOT NULL,
+    UNIQUE (lease, batch)
+) STRICT;
+
+CREATE TABLE pruned_totals (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    created INTEGER NOT NULL,
+    destroyed INTEGER NOT NULL
+) STRICT;
+INSERT INTO pruned_totals VALUES (1, 0, 0);
+
+CREATE TABLE pruned_maps (
+    map_id INTEGER PRIMARY KEY,
+    through_ms INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE pruned_items (
+    id INTEGER PRIMARY KEY,
+    last_entry BLOB NOT NULL
+) STRICT;

@@ -1,0 +1,124 @@
+//! Turns rows into checks. Nothing here does I/O.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
+use worldkeep_api::{
+    internal::{Cause, LedgerEntry},
+    stored, v1,
+};
+
+use super::{
+    actions::Actions,
+    items::{Items, Place, Scene, State},
+    report::{Fault, Report},
+};
+use crate::ledger::LedgerRow;
+
+/// Id, map, x, y, z, asset, amount and moves.
+pub type GroundColumns = (i64, i64, f32, f32, f32, i64, i64, i64);
+
+/// Takes the pruned items, then the ledger in order, then the rows that hold items.
+pub struct Auditor {
+    actions: Actions,
+    items: Items,
+    report: Report,
+}
+
+fn scene(entry: &LedgerEntry) -> Scene {
+    Scene { map: entry.map_id, player: entry.player.as_str().into() }
+}
+
+impl Auditor {
+    /// `created` and `destroyed` are the totals of the pruned ledger.
+    pub fn new(mut actions: Actions, created: u64, destroyed: u64) -> Self {
+        actions.sort();
+        let report = Report(v1::AuditResponse { created, destroyed, ..Default::default() });
+        Self { actions, items: Items::default(), report }
+    }
+
+    fn decode_ledger(&mut self, what: &str, id: i64, bytes: Bytes) -> Vec<LedgerEntry> {
+        stored::decode_ledger(bytes).unwrap_or_else(|error| {
+            self.items.ledger_damaged = true;
+            self.report.fault(Fault::Missing, format_args!("{what} {id} cannot be read: {error}"));
+            Vec::new()
+        })
+    }
+
+    pub fn pruned_item(&mut self, id: i64, last_entry: Bytes) {
+        for entry in self.decode_ledger("the pruned history of item", id, last_entry) {
+            let scene = scene(&entry);
+            entry.moves.iter().for_each(|step| drop(self.items.settle(&scene, step)));
+        }
+    }
+
+    pub fn ledger_row(&mut self, row: LedgerRow) {
+        let mut actions = 0;
+        for entry in self.decode_ledger("ledger row", row.id, row.entries) {
+            let (scene, mut balance) = (scene(&entry), 0);
+            for step in &entry.moves {
+                self.items.replay(&scene, step, &mut self.report);
+                if matches!(step.cause(), Cause::Split | Cause::Merged) {
+                    balance += i64::from(step.amount) - i64::from(step.amount_before);
+                }
+            }
+            if let Some(fault) = Fault::of_amount(balance, 0) {
+                let finding = format_args!(
+                    "a split or merge in ledger row {} changes the total by {balance:+}",
+                    row.id
+                );
+                self.report.fault(fault, finding);
+            }
+            if !(entry.player.is_empty() && entry.sender.is_empty()) {
+                actions += 1;
+                self.actions.see(entry, &mut self.report);
+            }
+        }
+        self.report.0.ledger_actions += actions;
+        self.report.0.ledger_transactions += u64::from(actions > 0);
+    }
+
+    pub fn ground_row(&mut self, (id, map, x, y, z, asset, amount, moves): GroundColumns) {
+        let place = Place::Ground { map: map as u32, at: v1::Vector { x, y, z } };
+        let found = State { place, asset: asset as u32, amount: amount as u32, moves: moves as u32 };
+        self.items.find(id as u64, found, &mut self.report);
+    }
+
+    pub fn record(&mut self, player: &str, record: Bytes) {
+        let items = match stored::decode_record(record) {
+            Ok(record) => record.unwrap_or_default().items,
+            Err(error) => {
+                return self
+                    .report
+                    .note(format_args!("the record of player {player:?} cannot be read: {error}"));
+            }
+        };
+        let place = Place::Player(Arc::from(player));
+        for stored in items {
+            let Some(item) = stored.held.and_then(|held| held.item) else {
+                self.report
+                    .note(format_args!("the record of player {player:?} has an entry without an item"));
+                continue;
+            };
+            let found =
+                State { place: place.clone(), asset: item.asset, amount: item.amount, moves: stored.moves };
+            self.items.find(item.id, found, &mut self.report);
+        }
+    }
+
+    /// `pruned` has the time of each map's latest pruned entry.
+    pub fn finish(self, pruned: &BTreeMap<u32, u64>) -> v1::AuditResponse {
+        let Self { actions, items, mut report } = self;
+        items.finish(&mut report);
+        let v1::AuditResponse { items, created, destroyed, duplicated, missing, .. } = report.0;
+        // A faulty item upsets the totals too, and is not counted twice.
+        let accounted = items.saturating_add(destroyed);
+        if let Some(fault) = Fault::of_amount(accounted, created).filter(|_| duplicated + missing == 0) {
+            let finding =
+                format_args!("{created} items were made and {destroyed} destroyed, but {items} are present");
+            report.faults(fault, accounted.abs_diff(created), finding);
+        }
+        actions.finish(pruned, &mut report);
+        report.0
+    }
+}

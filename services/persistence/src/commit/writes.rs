@@ -1,0 +1,91 @@
+//! The statements that write a batch's rows. A new table adds one to [`rows`].
+
+use worldkeep_api::internal::CommitRequest;
+
+use super::check;
+use crate::{Result, database::Sql, ground};
+
+/// No two of these touch one row, so they run together.
+pub fn rows(batch: &CommitRequest) -> Result<Vec<Sql<'_>>> {
+    let mut statements = vec![ground::upsert(&batch.ground)?, regions(batch), records(batch), keys(batch)];
+    statements.extend(ground::delete(&batch.ground_removed));
+    statements.extend(ledger(batch));
+    Ok(statements)
+}
+
+fn regions(batch: &CommitRequest) -> Sql<'_> {
+    let rows = || batch.regions.iter();
+    Sql::new(
+        "UPDATE regions
+         SET version = given.version, filled = given.filled, last_respawn_ms = given.last_respawn_ms,
+             time_ms = given.time_ms
+         FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region AND holder = $1",
+    )
+    .bind(batch.lease)
+    .column("map_id", rows().map(|row| row.map_id))
+    .column("region", rows().map(|row| row.region))
+    .column("version", rows().map(|row| row.version))
+    .column("filled", rows().map(|row| row.filled))
+    .column("last_respawn_ms", rows().map(|row| row.last_respawn_ms))
+    .column("time_ms", rows().map(|row| row.time_ms))
+    .each_row_or("the batch writes a region that its lease does not hold")
+}
+
+fn records(batch: &CommitRequest) -> Sql<'_> {
+    let rows = || batch.records.iter();
+    let positions = || rows().map(|row| row.position.unwrap_or_default());
+    Sql::new(
+        "UPDATE players
+         SET map_id = given.map_id, version = given.version, x = given.x, y = given.y, z = given.z,
+             record = given.record
+         FROM {rows} WHERE players.player = given.player AND holder = $1",
+    )
+    .bind(batch.lease)
+    .column("player", rows().map(|row| &row.player))
+    .column("map_id", rows().map(|row| row.map_id))
+    .column("version", rows().map(|row| row.version))
+    .column("x", positions().map(|at| at.x))
+    .column("y", positions().map(|at| at.y))
+    .column("z", positions().map(|at| at.z))
+    .column("record", rows().map(|row| &row.record))
+    .each_row_or("the batch writes a record that its lease does not hold")
+}
+
+fn keys(batch: &CommitRequest) -> Sql<'_> {
+    Sql::new("INSERT INTO transaction_keys (player, key, outcome) SELECT * FROM {rows}")
+        .column("player", batch.keys.iter().map(|row| &row.player))
+        .column("key", batch.keys.iter().map(|row| &row.key))
+        .column("outcome", batch.keys.iter().map(|row| &row.outcome))
+}
+
+fn ledger(batch: &CommitRequest) -> Option<Sql<'_>> {
+    (!batch.ledger.is_empty()).then(|| {
+        Sql::new("INSERT INTO ledger (lease, batch, written_unix_ms, entries) VALUES ($1, $2, {now}, $3)")
+            .bind(batch.lease)
+            .bind(batch.batch)
+            .bind(&batch.ledger)
+    })
+}
+
+pub fn releases(batch: &CommitRequest) -> Vec<Sql<'_>> {
+    let released = check::regions(&batch.released_regions);
+    let regions = Sql::new(
+        "UPDATE regions SET holder = NULL, epoch = epoch + 1
+         FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region AND holder = $1",
+    )
+    .bind(batch.lease)
+    .column("map_id", released.clone().map(|(map, _)| map))
+    .column("region", released.map(|(_, region)| region))
+    .each_row_or("the batch releases a region that its lease does not hold");
+    // A record that named an unknown lease could never be claimed, so it goes to nobody instead.
+    let records = Sql::new(
+        "UPDATE players
+         SET holder = (SELECT id FROM leases WHERE id = given.to_lease AND NOT revoked), epoch = epoch + 1
+         FROM {rows} WHERE players.player = given.player AND holder = $1",
+    )
+    .bind(batch.lease)
+    .column("player", batch.released_records.iter().map(|release| &release.player))
+    .column("to_lease", batch.released_records.iter().map(|release| release.to_lease))
+    .each_row_or("the batch releases a record that its lease does not hold");
+    vec![regions, records]
+}

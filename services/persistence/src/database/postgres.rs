@@ -1,0 +1,232 @@
+//! The Postgres side: prepared statements, with sets of rows sent as arrays.
+
+use std::time::Duration;
+
+use sqlx::{
+    Arguments, AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres,
+    error::{BoxDynError, DatabaseError},
+    pool::PoolConnection,
+    postgres::{PgArguments, PgConnectOptions, PgDatabaseError, PgPoolOptions},
+};
+use tokio::time;
+
+use super::{
+    Access, OpenError, Row, migrations,
+    sql::{Piece, Sql, Value},
+};
+
+const MAX_CONNECTIONS: u32 = 16;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
+const FIRST_CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
+/// Each mix of statements that run together is prepared separately.
+const PREPARED_STATEMENTS: usize = 512;
+
+/// Every statement has an index to use. Without this, a plan that was cached while a table was small
+/// would go on scanning it as it grows.
+const SESSION_SETTINGS: &str = "SET enable_seqscan = off; SET jit = off";
+/// An audit computes between its reads. The timeout only keeps a stalled one from blocking vacuum for ever.
+const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
+    SET LOCAL idle_in_transaction_session_timeout = '10min'";
+
+#[derive(Clone)]
+pub struct Database(PgPool);
+
+impl Database {
+    pub async fn open(url: &str) -> Result<Self, OpenError> {
+        let options: PgConnectOptions = url.parse().map_err(|error| OpenError::Url(format!("{error}")))?;
+        let mut options = options.statement_cache_capacity(PREPARED_STATEMENTS).disable_statement_logging();
+        if options.get_application_name().is_none() {
+            options = options.application_name("worldkeep");
+        }
+        let unreachable = |cause: String| OpenError::Unreachable { place: place(url, &options), cause };
+        let connection = time::timeout(FIRST_CONNECTION_TIMEOUT, options.connect())
+            .await
+            .map_err(|_| unreachable(format!("no answer within {FIRST_CONNECTION_TIMEOUT:?}")))?
+            .map_err(|error| unreachable(error.to_string()))?;
+        migrate(connection).await?;
+        let pool = PgPoolOptions::new()
+            .max_connections(MAX_CONNECTIONS)
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            // A ping would add a round trip to each commit. `begin` deals with dead connections.
+            .test_before_acquire(false)
+            .after_connect(|connection, _| {
+                Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
+            });
+        Ok(Self(pool.connect_lazy_with(options)))
+    }
+
+    pub async fn begin(&self, access: Access) -> sqlx::Result<Session> {
+        let statement = match access {
+            Access::Read => return self.0.acquire().await.map(Session::Plain),
+            Access::Snapshot => BEGIN_SNAPSHOT.to_owned(),
+            Access::Write { lease_period } => begin_write(lease_period),
+        };
+        // After a restart of Postgres each idle connection fails once, and is then closed.
+        let mut spare_attempts = self.0.num_idle();
+        loop {
+            match self.0.begin_with(AssertSqlSafe(statement.as_str())).await {
+                Err(sqlx::Error::Io(_) | sqlx::Error::Database(_)) if spare_attempts > 0 => {
+                    spare_attempts -= 1
+                }
+                result => return result.map(Session::Transaction),
+            }
+        }
+    }
+}
+
+/// The settings ride with BEGIN, so they cost no round trip and follow changes to the server's own.
+fn begin_write(lease_period: Duration) -> String {
+    let period_ms = lease_period.as_millis();
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; \
+         SET LOCAL lock_timeout = {}; \
+         SET LOCAL idle_in_transaction_session_timeout = {}; \
+         SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'",
+        period_ms / 3,
+        period_ms * 2 / 3,
+    )
+}
+
+/// Replicas that start together take turns, by an advisory lock that ends with the connection.
+async fn migrate(mut connection: PgConnection) -> Result<(), OpenError> {
+    let patience = "SET lock_timeout = 0; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; \
+        SET client_min_messages = warning";
+    sqlx::raw_sql(patience).execute(&mut connection).await.map_err(migrations::explain)?;
+    let migrator = migrations::migrator(|step| step.postgres);
+    migrator.run_direct(None, &mut connection, false).await.map_err(migrations::explain)?;
+    connection.close().await.map_err(migrations::explain)
+}
+
+/// Names the server, unless a password with an unescaped `/`, `?` or `#` may have been taken for its name.
+fn place(url: &str, options: &PgConnectOptions) -> String {
+    let after_host = url.splitn(4, ['/', '?', '#']).nth(3).unwrap_or_default();
+    if after_host.contains('@') {
+        return "Postgres (percent-encode any / ? # or @ in the URL's password)".to_owned();
+    }
+    format!("Postgres at {}:{}", options.get_host(), options.get_port())
+}
+
+/// The classes of SQLSTATE for a row given twice, bad data, a broken constraint and an exceeded limit.
+pub fn is_lasting(error: &dyn DatabaseError) -> bool {
+    let code = error.try_downcast_ref::<PgDatabaseError>().map(PgDatabaseError::code);
+    matches!(code.and_then(|code| code.get(..2)), Some("21" | "22" | "23" | "54"))
+}
+
+pub enum Session {
+    Plain(PoolConnection<Postgres>),
+    Transaction(sqlx::Transaction<'static, Postgres>),
+}
+
+impl Session {
+    fn connection(&mut self) -> &mut PgConnection {
+        match self {
+            Self::Plain(connection) => connection,
+            Self::Transaction(transaction) => transaction,
+        }
+    }
+
+    pub async fn query<R: Row>(&mut self, sql: &Sql<'_>) -> sqlx::Result<Vec<R>> {
+        let mut rendered = Rendered::default();
+        rendered.push(sql)?;
+        sqlx::query_as_with(AssertSqlSafe(rendered.text), rendered.arguments)
+            .fetch_all(self.connection())
+            .await
+    }
+
+    /// Runs the statements as the parts of one, and returns how many rows each changed.
+    pub async fn execute(&mut self, statements: &[Sql<'_>]) -> sqlx::Result<Vec<u64>> {
+        let mut rendered = Rendered::default();
+        match statements {
+            [] => Ok(Vec::new()),
+            [sql] => {
+                rendered.push(sql)?;
+                let query = sqlx::query_with(AssertSqlSafe(rendered.text), rendered.arguments);
+                Ok(vec![query.execute(self.connection()).await?.rows_affected()])
+            }
+            _ => {
+                let mut counts = Vec::new();
+                for (index, sql) in statements.iter().enumerate() {
+                    rendered.text += &format!("{} part{index} AS (", if index == 0 { "WITH" } else { "," });
+                    rendered.push(sql)?;
+                    rendered.text += " RETURNING 1)";
+                    counts.push(format!("(SELECT count(*) FROM part{index})"));
+                }
+                rendered.text += &format!(" SELECT ARRAY[{}]", counts.join(", "));
+                let query = sqlx::query_scalar_with(AssertSqlSafe(rendered.text), rendered.arguments);
+                let counts: Vec<i64> = query.fetch_one(self.connection()).await?;
+                Ok(counts.into_iter().map(i64::unsigned_abs).collect())
+            }
+        }
+    }
+
+    pub async fn commit(self) -> sqlx::Result<()> {
+        match self {
+            Self::Plain(_) => Ok(()),
+            Self::Transaction(transaction) => transaction.commit().await,
+        }
+    }
+}
+
+/// The text is made only of the program's own strings; every value is an argument.
+#[derive(Default)]
+struct Rendered {
+    text: String,
+    arguments: PgArguments,
+}
+
+impl Rendered {
+    fn push(&mut self, sql: &Sql<'_>) -> sqlx::Result<()> {
+        let first_value = self.arguments.len() + 1;
+        let first_column = first_value + sql.values.len();
+        for piece in sql.pieces() {
+            match piece {
+                Piece::Text(text) => self.text += text,
+                Piece::Value(index) => self.text += &format!("${}", first_value + index),
+                Piece::Rows => {
+                    let (arrays, names): (Vec<_>, Vec<_>) = sql
+                        .columns
+                        .iter()
+                        .zip(first_column..)
+                        .map(|((name, _), n)| (format!("${n}"), *name))
+                        .unzip();
+                    self.text += &format!("UNNEST({}) AS given ({})", arrays.join(", "), names.join(", "));
+                }
+                Piece::In => self.text += "= ANY",
+                Piece::Now => self.text += "(date_part('epoch', statement_timestamp()) * 1000)::BIGINT",
+                Piece::Lock => self.text += "FOR UPDATE",
+                Piece::SkipLocked => self.text += "FOR UPDATE SKIP LOCKED",
+            }
+        }
+        sql.values.iter().try_for_each(|value| self.add_value(value)).map_err(sqlx::Error::Encode)?;
+        sql.columns.iter().try_for_each(|(_, cells)| self.add_column(cells)).map_err(sqlx::Error::Encode)
+    }
+
+    fn add_value(&mut self, value: &Value<'_>) -> Result<(), BoxDynError> {
+        match value {
+            Value::Int(value) => self.arguments.add(value),
+            Value::Real(value) => self.arguments.add(value),
+            Value::Bool(value) => self.arguments.add(value),
+            Value::Text(value) => self.arguments.add(value),
+            Value::Bytes(value) => self.arguments.add(value),
+            Value::Ints(value) => self.arguments.add(value),
+        }
+    }
+
+    fn add_column(&mut self, cells: &[Value<'_>]) -> Result<(), BoxDynError> {
+        macro_rules! array_of {
+            ($kind:path) => {{
+                let cells =
+                    cells.iter().filter_map(|cell| if let $kind(cell) = cell { Some(*cell) } else { None });
+                self.arguments.add(cells.collect::<Vec<_>>())
+            }};
+        }
+        match cells.first() {
+            Some(Value::Int(_)) => array_of!(Value::Int),
+            Some(Value::Real(_)) => array_of!(Value::Real),
+            Some(Value::Bool(_)) => array_of!(Value::Bool),
+            Some(Value::Text(_)) => array_of!(Value::Text),
+            Some(Value::Bytes(_)) => array_of!(Value::Bytes),
+            Some(Value::Ints(_)) | None => Err("a column must have cells, and none may be a list".into()),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Making and revoking leases. Their rows are never deleted: a missing one would be taken for a gap.
+
+use tonic::Status;
+use worldkeep_api::{internal::JoinRequest, names};
+
+use crate::{Result, Store, database::Sql, routes::Replanning};
+
+const MAX_ADDRESS_BYTES: usize = 512;
+const REVOKE_ALL: &str = "UPDATE leases SET revoked = TRUE WHERE NOT revoked";
+
+pub fn check_id(lease: u64) -> Result<()> {
+    if lease == 0 || i64::try_from(lease).is_err() {
+        return Err(Status::invalid_argument(format!("a lease must be from 1 to 2^63 - 1, not {lease}")));
+    }
+    Ok(())
+}
+
+pub async fn join(store: &Store, request: &JoinRequest) -> Result<()> {
+    let JoinRequest { lease, address, map } = request;
+    check_id(*lease)?;
+    if address.is_empty() || address.len() > MAX_ADDRESS_BYTES {
+        return Err(Status::invalid_argument(format!("address must be 1 to {MAX_ADDRESS_BYTES} bytes long")));
+    }
+    if !map.is_empty() {
+        names::check_map(map).map_err(|error| Status::invalid_argument(error.to_string()))?;
+    }
+    let mut change = Replanning::begin(store).await?;
+    let insert = Sql::new(
+        "INSERT INTO leases (id, address, map_name, expires_unix_ms, seniority)
+         VALUES ($1, $2, $3, {now} + $4, (SELECT COALESCE(MAX(seniority), 0) + 1 FROM leases WHERE NOT revoked))
+         ON CONFLICT DO NOTHING",
+    );
+    // A late repeat must not revoke a newer lease at its address.
+    if change.execute(insert.bind(*lease).bind(address).bind(map).bind(store.lease_period_ms())).await? == 0 {
+        return change.commit_unchanged().await;
+    }
+    let older = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND address = $1 AND id <> $2");
+    change.execute(older.bind(address).bind(*lease)).await?;
+    change.commit().await?;
+    tracing::info!(lease, ?address, map, "a shard joined");
+    Ok(())
+}
+
+pub async fn leave(store: &Store, lease: u64) -> Result<()> {
+    check_id(lease)?;
+    let leaving = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND id = $1");
+    revoke(store, leaving.bind(lease)).await.map(drop)
+}
+
+pub async fn revoke_all(store: &Store) -> Result<()> {
+    revoke(store, Sql::new(REVOKE_ALL)).await.map(drop)
+}
+
+/// Revokes the leases that had expired by `unix_ms` and have not been renewed since. Returns how many.
+pub async fn revoke_expired(store: &Store, unix_ms: i64) -> Result<u64> {
+    let expired = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND expires_unix_ms < $1");
+    revoke(store, expired.bind(unix_ms)).await
+}
+
+async fn revoke(store: &Store, statement: Sql<'_>) -> Result<u64> {
+    let mut change = Replanning::begin(store).await?;
+    let revoked = change.execute(statement).await?;
+    if revoked == 0 { change.commit_unchanged().await } else { change.commit().await }.map(|()| revoked)
+}
+
+/// Answers a gap that `witness` found. Its lease is left revoked even if the database never knew it, so
+/// that a repeat of its batch does not stop the cluster a second time.
+pub async fn start_new_timeline(store: &Store, witness: u64) -> Result<()> {
+    let mut change = Replanning::begin(store).await?;
+    let mark_witness = Sql::new(
+        "INSERT INTO leases (id, address, map_name, expires_unix_ms, seniority, revoked)
+         VALUES ($1, '', '', {now}, 0, TRUE)
+         ON CONFLICT (id) DO NOTHING",
+    );
+    change.execute(mark_witness.bind(witness)).await?;
+    change.execute(Sql::new(REVOKE_ALL)).await?;
+    change
+        .execute(Sql::new("UPDATE cluster SET timeline = $1 WHERE id = 1").bind(store.host.random_id()))
+        .await?;
+    change.commit().await?;
+    tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");
+    Ok(())
+}

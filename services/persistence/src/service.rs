@@ -1,0 +1,110 @@
+//! The gRPC face of the service.
+
+use std::time::Duration;
+
+use futures::stream::BoxStream;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time,
+};
+use tonic::{Request, Response, Status, Streaming};
+use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
+
+use crate::{Result, Store, audit, commit, content, ground, leases, routes};
+
+/// Of imports, and of audits: each holds much memory and a connection.
+const MAX_LONG_CALLS: usize = 2;
+/// Keeps a caller that has stalled from holding one of those places.
+const PIECE_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Service {
+    store: Store,
+    imports: Semaphore,
+    audits: Semaphore,
+}
+
+impl Service {
+    pub fn new(store: Store) -> Self {
+        Self { store, imports: Semaphore::new(MAX_LONG_CALLS), audits: Semaphore::new(MAX_LONG_CALLS) }
+    }
+}
+
+fn admit<'a>(places: &'a Semaphore, calls: &str) -> Result<SemaphorePermit<'a>> {
+    places.try_acquire().map_err(|_| {
+        Status::unavailable(format!("{MAX_LONG_CALLS} {calls} are running already: try again later"))
+    })
+}
+
+pub async fn next_piece<T>(pieces: &mut Streaming<T>) -> Result<Option<T>> {
+    time::timeout(PIECE_TIMEOUT, pieces.message())
+        .await
+        .map_err(|_| Status::deadline_exceeded(format!("nothing arrived for {PIECE_TIMEOUT:?}")))?
+}
+
+#[async_trait::async_trait]
+impl PersistenceService for Service {
+    async fn join(
+        &self,
+        request: Request<internal::JoinRequest>,
+    ) -> Result<Response<internal::JoinResponse>> {
+        leases::join(&self.store, request.get_ref()).await?;
+        Ok(Response::new(internal::JoinResponse { lease_period_ms: self.store.lease_period_ms() as u64 }))
+    }
+
+    async fn commit(
+        &self,
+        request: Request<internal::CommitRequest>,
+    ) -> Result<Response<internal::CommitResponse>> {
+        commit::commit(&self.store, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn leave(
+        &self,
+        request: Request<internal::LeaveRequest>,
+    ) -> Result<Response<internal::LeaveResponse>> {
+        leases::leave(&self.store, request.get_ref().lease).await?;
+        Ok(Response::new(internal::LeaveResponse {}))
+    }
+
+    async fn get_routes(
+        &self,
+        request: Request<internal::GetRoutesRequest>,
+    ) -> Result<Response<internal::GetRoutesResponse>> {
+        let routes = routes::read(&self.store, request.get_ref().known_version).await?;
+        Ok(Response::new(internal::GetRoutesResponse { routes }))
+    }
+
+    async fn load_ground(
+        &self,
+        request: Request<internal::LoadGroundRequest>,
+    ) -> Result<Response<internal::LoadGroundResponse>> {
+        ground::load(&self.store, request.into_inner()).await.map(Response::new)
+    }
+
+    type LoadContentStream = BoxStream<'static, Result<internal::LoadContentResponse>>;
+
+    async fn load_content(
+        &self,
+        request: Request<internal::LoadContentRequest>,
+    ) -> Result<Response<Self::LoadContentStream>> {
+        content::load(self.store.clone(), request.get_ref().map_id).await.map(Response::new)
+    }
+
+    async fn import_map(
+        &self,
+        request: Request<Streaming<internal::ImportMapRequest>>,
+    ) -> Result<Response<internal::ImportMapResponse>> {
+        let _place = admit(&self.imports, "imports")?;
+        let map = content::import(&self.store, request.into_inner()).await?;
+        Ok(Response::new(internal::ImportMapResponse { map: Some(map) }))
+    }
+
+    async fn audit(
+        &self,
+        request: Request<Streaming<internal::AuditRequest>>,
+    ) -> Result<Response<internal::AuditResponse>> {
+        let _place = admit(&self.audits, "audits")?;
+        let report = audit::audit(&self.store, request.into_inner()).await?;
+        Ok(Response::new(internal::AuditResponse { report: Some(report) }))
+    }
+}

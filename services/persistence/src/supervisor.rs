@@ -1,0 +1,66 @@
+//! Revokes expired leases. Every replica runs this.
+//!
+//! A lease also expires when its holder could not reach the database through no fault of its own. So a
+//! replica revokes nothing until it has itself been in unbroken contact for a whole lease period.
+
+use std::time::Duration;
+
+use tokio::time::{self, Instant};
+use tonic::Status;
+use worldkeep_runtime::peers::Outage;
+
+use crate::{Result, Store, database::Sql, leases};
+
+const LOOKS_PER_PERIOD: u32 = 10;
+const TASK: &str = "watch the leases";
+
+pub async fn run(store: Store) {
+    let period = store.lease_period;
+    let (mut contact, mut outage) = (None, Outage::default());
+    loop {
+        let looked = time::timeout(period, look(&store, contact.take())).await;
+        match looked.unwrap_or_else(|_| Err(Status::unavailable("the database does not answer"))) {
+            Ok(unbroken) => {
+                contact = Some(unbroken);
+                outage.ended(TASK);
+            }
+            Err(status) => outage.failed(TASK, &status),
+        }
+        time::sleep(period / LOOKS_PER_PERIOD).await;
+    }
+}
+
+async fn look(store: &Store, before: Option<Contact>) -> Result<Contact> {
+    let probe = Sql::new("SELECT {now}, (SELECT MIN(expires_unix_ms) FROM leases WHERE NOT revoked)");
+    let (unix_ms, first_expiry): (i64, Option<i64>) = store.database.read().await?.one(probe).await?;
+    let contact = Contact::after(before, Instant::now(), unix_ms, store.lease_period);
+    if contact.last - contact.since >= store.lease_period
+        && first_expiry.is_some_and(|expiry| expiry < unix_ms)
+    {
+        // By the time that was read, not the present: this process may be paused before the next line.
+        let revoked = leases::revoke_expired(store, unix_ms).await?;
+        if revoked > 0 {
+            tracing::warn!(revoked, "revoked the leases of shards that stopped committing");
+        }
+    }
+    Ok(contact)
+}
+
+/// A run of answers from the database, with no failure or long silence between them.
+#[derive(Clone, Copy)]
+struct Contact {
+    since: Instant,
+    last: Instant,
+    last_unix_ms: i64,
+}
+
+impl Contact {
+    /// Silence is measured on both clocks: ours may stop with the machine, and the database's may jump.
+    fn after(before: Option<Self>, now: Instant, unix_ms: i64, period: Duration) -> Self {
+        let unbroken = before.filter(|before| {
+            let by_database = Duration::from_millis(unix_ms.abs_diff(before.last_unix_ms));
+            by_database.max(now - before.last) <= period / 3
+        });
+        Self { since: unbroken.map_or(now, |before| before.since), last: now, last_unix_ms: unix_ms }
+    }
+}
