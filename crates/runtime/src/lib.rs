@@ -3,8 +3,11 @@
 pub mod auth;
 mod host;
 mod live;
+pub mod logging;
 pub mod peers;
 mod serve;
+pub mod settings;
+pub mod shutdown;
 
 pub use host::{Host, Platform, Transport};
 pub use live::{Live, check_address};

@@ -1,0 +1,52 @@
+//! Logs, on standard error.
+
+use std::{
+    fmt::Write as _,
+    io::{self, IsTerminal},
+};
+
+use tracing_subscriber::{
+    EnvFilter,
+    field::MakeExt,
+    filter::ParseError,
+    fmt::format::{Writer, debug_fn},
+};
+
+/// `filter` is a level, or a list such as `warn,worldkeep_shard=debug`.
+pub fn start(filter: &str) -> Result<(), ParseError> {
+    let fields = debug_fn(|writer: &mut Writer<'_>, field, value| {
+        if field.name() != "message" {
+            write!(writer, "{field}=")?;
+        }
+        writer.write_str(&printable(&format!("{value:?}")))
+    });
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::builder().parse(filter)?)
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        // Reporting a closed standard error on standard error would panic.
+        .log_internal_errors(false)
+        .fmt_fields(fields.delimited(" "))
+        .init();
+    Ok(())
+}
+
+/// `text` as one line that cannot steer a terminal or reverse what follows it.
+pub fn printable(text: &str) -> String {
+    text.chars().fold(String::new(), |mut line, c| {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            let _ = write!(line, "{}", c.escape_default());
+        } else {
+            line.push(c);
+        }
+        line
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_and_line_breaks_are_shown_and_letters_are_kept() {
+        assert_eq!(super::printable("Å\x1b[2J\n\u{9b}\u{202e}"), r"Å\u{1b}[2J\n\u{9b}\u{202e}");
+    }
+}
