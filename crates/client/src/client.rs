@@ -1,0 +1,115 @@
+//! A connection to a gateway, and the token that its calls carry.
+
+use std::{error::Error, time::Duration};
+
+use tonic::{
+    Request, Status,
+    body::Body,
+    codegen::{self, Bytes, Service, StdError, http},
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Channel, Endpoint},
+};
+
+use crate::v1::{admin_service_client::AdminServiceClient, world_service_client::WorldServiceClient};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(10);
+const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(20);
+/// A batch with the snapshots of many regions can pass tonic's default of 4 MiB.
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// The calls of `WorldService`.
+pub type WorldClient<T = Channel> = WorldServiceClient<InterceptedService<T, Bearer>>;
+/// The calls of `AdminService`.
+pub type AdminClient<T = Channel> = AdminServiceClient<InterceptedService<T, Bearer>>;
+
+/// The gateway could not be reached.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot connect to {address}: {cause}")]
+pub struct ConnectError {
+    address: String,
+    cause: String,
+}
+
+/// The text cannot be a token.
+#[derive(Debug, thiserror::Error)]
+#[error("a token is one word of printable ASCII")]
+#[non_exhaustive]
+pub struct InvalidToken;
+
+/// A way to a gateway over the transport `T`. Clones share the transport.
+#[derive(Clone, Debug)]
+pub struct Client<T = Channel> {
+    transport: T,
+    bearer: Bearer,
+}
+
+impl Client {
+    /// Opens a connection to `HOST:PORT`. If it breaks, calls fail, and the next call opens it again.
+    pub async fn connect(address: &str) -> Result<Self, ConnectError> {
+        let fault = |cause: String| ConnectError { address: address.to_owned(), cause };
+        let url = format!("http://{}", address.strip_prefix("http://").unwrap_or(address));
+        let endpoint = Endpoint::from_shared(url).ok().filter(|endpoint| endpoint.uri().port().is_some());
+        let endpoint = endpoint
+            .ok_or_else(|| fault("an address has the form HOST:PORT".into()))?
+            .tcp_nodelay(true)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
+            .keep_alive_timeout(KEEP_ALIVE_TIMEOUT);
+        endpoint.connect().await.map(Self::new).map_err(|error| fault(root_cause(&error).to_string()))
+    }
+}
+
+impl<T, B> Client<T>
+where
+    T: Service<http::Request<Body>, Response = http::Response<B>, Error: Into<StdError>> + Clone,
+    B: codegen::Body<Data = Bytes, Error: Into<StdError> + Send> + Send + 'static,
+{
+    /// Calls over any transport of tonic's, such as a channel with TLS. They carry no token yet.
+    pub fn new(transport: T) -> Self {
+        Self { transport, bearer: Bearer(None) }
+    }
+
+    /// The same transport, with calls that carry `token`.
+    pub fn with_token(&self, token: &str) -> Result<Self, InvalidToken> {
+        let token = token.trim();
+        if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(InvalidToken);
+        }
+        let mut header: AsciiMetadataValue = format!("Bearer {token}").parse().map_err(|_| InvalidToken)?;
+        header.set_sensitive(true);
+        Ok(Self { transport: self.transport.clone(), bearer: Bearer(Some(header)) })
+    }
+
+    /// What games call.
+    pub fn world(&self) -> WorldClient<T> {
+        WorldServiceClient::new(self.service()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    /// What operators call.
+    pub fn admin(&self) -> AdminClient<T> {
+        AdminServiceClient::new(self.service())
+    }
+
+    fn service(&self) -> InterceptedService<T, Bearer> {
+        InterceptedService::new(self.transport.clone(), self.bearer.clone())
+    }
+}
+
+/// Puts a [`Client`]'s token on each call.
+#[derive(Clone, Debug)]
+pub struct Bearer(Option<AsciiMetadataValue>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(header) = &self.0 {
+            request.metadata_mut().insert("authorization", header.clone());
+        }
+        Ok(request)
+    }
+}
+
+fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    error.source().map_or(error, root_cause)
+}
