@@ -1,0 +1,215 @@
+//! What a bot does next. A new kind of action is a variant of [`Kind`] and a function that proposes one.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use glam::Vec3;
+use rand::{
+    Rng as _,
+    seq::{IndexedRandom, IteratorRandom, SliceRandom},
+};
+use tokio::time::Instant;
+use worldkeep_client::{Mirror, v1, v1::action::Kind as Action};
+use worldkeep_world::space::{RegionId, Sphere};
+
+use crate::{Rng, bag::Bag};
+
+/// A little under the rule's 20 m, for rounding.
+const REACH_METRES: f32 = 19.0;
+/// A bot takes nothing while it carries this many items.
+const MAX_CARRIED: usize = 8;
+/// A bot that finds loot keeps this many items, to have something to move and swap.
+const MIN_CARRIED: usize = 2;
+/// How often a bot also goes for what others dropped. If all did so always, most would lose the race.
+const SCAVENGING_CHANCE: f64 = 0.1;
+const REMEMBERED_ITEMS: usize = 32;
+/// How many free places a move chooses from.
+const PLACES_CONSIDERED: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Take,
+    Drop,
+    Move,
+    Swap,
+    Wear,
+}
+
+impl Kind {
+    const ALL: [Self; 5] = [Self::Take, Self::Drop, Self::Move, Self::Swap, Self::Wear];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Take => "take",
+            Self::Drop => "drop",
+            Self::Move => "move",
+            Self::Swap => "swap",
+            Self::Wear => "wear",
+        }
+    }
+
+    /// Wearing counts against the rate of moves.
+    fn rate(self) -> usize {
+        (if self == Self::Wear { Self::Move } else { self }) as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Choice {
+    pub kind: Kind,
+    pub action: Action,
+    pub region: v1::Region,
+    /// The id and asset of the item acted on.
+    item: (u64, u32),
+}
+
+/// What a bot sees.
+pub(crate) struct Scene<'a> {
+    pub mirror: &'a Mirror,
+    pub bag: Bag<'a>,
+    pub position: Vec3,
+}
+
+impl Scene<'_> {
+    /// The ground items of the regions that come within reach.
+    fn ground(&self) -> impl Iterator<Item = (v1::Region, Vec3, &v1::GroundItem)> {
+        let regions = Sphere { centre: self.position, radius: REACH_METRES }.regions().map(v1::Region::from);
+        regions.flat_map(|region| {
+            let items =
+                self.mirror.region(self.bag.player.map_id, region).into_iter().flat_map(|r| r.items());
+            items.filter_map(move |ground| Some((region, ground.position?.into(), ground)))
+        })
+    }
+
+    /// The height of the item that is nearest as seen from above.
+    pub fn ground_height(&self) -> Option<f32> {
+        let apart = |point: &Vec3| point.with_y(self.position.y).distance_squared(self.position);
+        self.ground()
+            .map(|(_, point, _)| point)
+            .min_by(|a, b| apart(a).total_cmp(&apart(b)))
+            .map(|point| point.y)
+    }
+
+    fn here(&self, kind: Kind, action: Action, item: (u64, u32)) -> Option<Choice> {
+        Some(Choice { kind, action, region: RegionId::containing(self.position)?.into(), item })
+    }
+}
+
+pub(crate) struct Chooser {
+    rng: Rng,
+    /// When each rate allows the next request.
+    allowed: [Instant; Kind::ALL.len()],
+    dropped: VecDeque<u64>,
+    /// Items that were not to be had, though the mirror may show them for a moment longer.
+    missed: VecDeque<u64>,
+    undroppable_assets: BTreeSet<u32>,
+}
+
+impl Chooser {
+    pub fn new(rng: Rng) -> Self {
+        Self {
+            rng,
+            allowed: [Instant::now(); _],
+            dropped: VecDeque::new(),
+            missed: VecDeque::new(),
+            undroppable_assets: BTreeSet::new(),
+        }
+    }
+
+    pub fn choose(&mut self, scene: &Scene, now: Instant) -> Option<Choice> {
+        let mut kinds = Kind::ALL;
+        kinds.shuffle(&mut self.rng);
+        kinds.into_iter().find_map(|kind| match kind {
+            _ if now < self.allowed[kind.rate()] => None,
+            Kind::Take => self.take(scene),
+            Kind::Drop => self.drop(scene),
+            Kind::Move => self.move_item(scene),
+            Kind::Swap => self.swap(scene),
+            Kind::Wear => self.wear(scene),
+        })
+    }
+
+    pub fn hold_back(&mut self, kind: Kind, until: Instant) {
+        self.allowed[kind.rate()] = until;
+    }
+
+    /// When the next kind that is held back is allowed again.
+    pub fn next_allowed(&self, now: Instant) -> Option<Instant> {
+        self.allowed.into_iter().filter(|&allowed| allowed > now).min()
+    }
+
+    pub fn learn(&mut self, choice: &Choice, refusal: v1::Refusal) {
+        let (id, asset) = choice.item;
+        let memory = match (choice.kind, refusal) {
+            (Kind::Drop, v1::Refusal::Unspecified) => &mut self.dropped,
+            (Kind::Drop, v1::Refusal::DropForbidden) => {
+                self.undroppable_assets.insert(asset);
+                return;
+            }
+            (Kind::Take, refusal) if refusal != v1::Refusal::Unspecified => &mut self.missed,
+            _ => return,
+        };
+        memory.truncate(REMEMBERED_ITEMS - 1);
+        memory.push_front(id);
+    }
+
+    fn take(&mut self, scene: &Scene) -> Option<Choice> {
+        if scene.bag.carried.len() >= MAX_CARRIED {
+            return None;
+        }
+        let scavenging = self.rng.random_bool(SCAVENGING_CHANCE);
+        let mut wanted: Vec<_> = scene
+            .ground()
+            .filter(|(_, point, _)| point.distance_squared(scene.position) <= REACH_METRES * REACH_METRES)
+            .filter_map(|(region, _, ground)| Some((region, ground.dropped, ground.item.as_ref()?)))
+            .filter(|(_, dropped, item)| !dropped || scavenging || self.dropped.contains(&item.id))
+            .collect();
+        wanted.shuffle(&mut self.rng);
+        let (region, _, item) = wanted.into_iter().find(|(_, _, item)| {
+            !self.missed.contains(&item.id)
+                && !self.undroppable_assets.contains(&item.asset)
+                && !scene.bag.holds(item.id)
+                && scene.bag.has_room_for(item.asset)
+        })?;
+        let action = Action::Take(v1::Take { region: Some(region), item: item.id, to: None });
+        Some(Choice { kind: Kind::Take, action, region, item: (item.id, item.asset) })
+    }
+
+    fn drop(&mut self, scene: &Scene) -> Option<Choice> {
+        if scene.bag.carried.len() <= MIN_CARRIED && self.take(scene).is_some() {
+            return None;
+        }
+        let droppable =
+            scene.bag.carried.iter().filter(|item| !self.undroppable_assets.contains(&item.asset));
+        let item = droppable.choose(&mut self.rng)?;
+        let action = Action::Drop(v1::Drop { item: item.id, ..Default::default() });
+        scene.here(Kind::Drop, action, (item.id, item.asset))
+    }
+
+    fn move_item(&mut self, scene: &Scene) -> Option<Choice> {
+        let item = scene.bag.carried.choose(&mut self.rng)?;
+        let to = scene.bag.free_places(item.size).take(PLACES_CONSIDERED).choose(&mut self.rng)?;
+        let action = Action::Move(v1::MoveItem { item: item.id, amount: 0, to: Some(to) });
+        scene.here(Kind::Move, action, (item.id, item.asset))
+    }
+
+    fn swap(&mut self, scene: &Scene) -> Option<Choice> {
+        let on_grids = || scene.bag.carried.iter().filter(|item| !item.is_holstered());
+        let pairs = on_grids().flat_map(|first| on_grids().map(move |second| (first, second)));
+        let swaps = pairs.filter(|(first, second)| first.id < second.id).filter_map(|(first, second)| {
+            let swap = v1::Swap {
+                first: first.id,
+                first_rotation: first.rotation_in_place_of(second)?,
+                second: second.id,
+                second_rotation: second.rotation_in_place_of(first)?,
+            };
+            Some((swap, first.asset))
+        });
+        let (swap, asset) = swaps.choose(&mut self.rng)?;
+        scene.here(Kind::Swap, Action::Swap(swap), (swap.first, asset))
+    }
+
+    fn wear(&mut self, scene: &Scene) -> Option<Choice> {
+        let item = scene.bag.carried.iter().filter(|item| item.is_clothing).choose(&mut self.rng)?;
+        scene.here(Kind::Wear, Action::Wear(v1::Wear { item: item.id }), (item.id, item.asset))
+    }
+}

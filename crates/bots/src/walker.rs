@@ -1,0 +1,63 @@
+//! A bot's feet.
+
+use std::time::Duration;
+
+use glam::Vec3;
+use tokio::time::Instant;
+use worldkeep_client::v1;
+
+use crate::beat::Beat;
+
+/// Half of a gateway's default limit.
+const METRES_PER_SECOND: f32 = 15.0;
+const MIN_METRES_PER_SECOND: f32 = 0.5;
+/// A bot that was kept waiting does not make up the distance.
+const LONGEST_STEP: Duration = Duration::from_millis(500);
+
+pub(crate) struct Walker {
+    /// Heading for the second point.
+    beat: Beat,
+    position: Vec3,
+    yaw: f32,
+    speed: f32,
+    stepped: Instant,
+}
+
+impl Walker {
+    /// Starts `share` of the way along the beat.
+    pub fn new(beat: Beat, share: f32) -> Self {
+        let position = beat[0].lerp(beat[1], share);
+        Self { beat, position, yaw: 0.0, speed: METRES_PER_SECOND, stepped: Instant::now() }
+    }
+
+    pub fn position(&self) -> Vec3 {
+        self.position
+    }
+
+    pub fn pose(&self) -> v1::Pose {
+        v1::Pose { position: Some(self.position.into()), yaw: self.yaw }
+    }
+
+    /// Takes the server's word for where the bot is.
+    pub fn put(&mut self, pose: Option<v1::Pose>) {
+        self.position = pose.and_then(|pose| pose.position).map_or(self.position, Vec3::from);
+    }
+
+    pub fn slow_down(&mut self) {
+        self.speed = (self.speed * 0.7).max(MIN_METRES_PER_SECOND);
+    }
+
+    /// Bots do not know the terrain, so `ground` is the height of some item nearby.
+    pub fn step(&mut self, now: Instant, ground: Option<f32>) {
+        let stride = self.speed * now.duration_since(self.stepped).min(LONGEST_STEP).as_secs_f32();
+        self.stepped = now;
+        let goal = self.beat[1].with_y(ground.unwrap_or(self.position.y));
+        let ahead = goal - self.position;
+        self.yaw = ahead.x.atan2(ahead.z).to_degrees();
+        self.position += ahead.clamp_length_max(stride);
+        if ahead.length() <= stride {
+            self.position = goal;
+            self.beat.reverse();
+        }
+    }
+}
