@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Finds or installs the programs that the tests need. tests/run and .ci/run source this.
+
+say() { echo "tests: $*" >&2; }
+fail() { say "$@"; exit 1; }
+
+# Under root, Postgres runs as another user, who cannot read root's home.
+if [ "$(id -u)" = 0 ]; then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
+cache=${WORLDKEEP_TEST_CACHE:-$cache/worldkeep-tests}
+
+# find_program PROGRAM CONDA_PACKAGE: puts PROGRAM on the PATH, if it is on this machine.
+find_program() {
+  local folder
+  command -v "$1" >/dev/null && return
+  for folder in /usr/lib/postgresql/*/bin /usr/pgsql-*/bin /opt/homebrew/opt/postgresql*/bin "$HOME/go/bin" "$cache/$2/bin"; do
+    if [ -x "$folder/$1" ]; then PATH=$PATH:$folder; return; fi
+  done
+  return 1
+}
+
+from_debian() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ -n "$1" ] && command -v apt-get >/dev/null || return 1
+  if [ "$(id -u)" != 0 ]; then
+    sudo -n true 2>/dev/null || return 1
+    as_root=(sudo -n "${as_root[@]}")
+  fi
+  say "installing the Debian package $1"
+  "${as_root[@]}" apt-get update -qq >&2 || say "could not refresh the package lists"
+  "${as_root[@]}" apt-get install -qq -y --no-install-recommends "$1" >&2
+}
+
+from_conda_forge() {
+  local manager
+  manager=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  say "installing $1 from conda-forge into $cache/$1"
+  mkdir -p "$cache" && rm -rf "${cache:?}/$1" &&
+    "$manager" create --yes --quiet --prefix "$cache/$1" --override-channels --channel conda-forge "$1" >&2
+}
+
+# need PROGRAM CONDA_PACKAGE [DEBIAN_PACKAGE]
+need() {
+  find_program "$1" "$2" && return
+  from_debian "${3:-}" && find_program "$1" "$2" && return
+  from_conda_forge "$2" && find_program "$1" "$2" && return
+  fail "$1 is missing and could not be installed. Install ${3:-$2} with your package manager," \
+    "or install micromamba or conda, with which this script gets it by itself."
+}
