@@ -1,13 +1,13 @@
 //! Where each bot walks: to and fro across a region border, with loot at either end where there is any.
 //!
-//! The API hides which shard holds what. But placement cuts a space-filling curve into runs, and such a
-//! curve fills one quarter of the map before the next, so shards meet above all on the two middle lines.
+//! The API hides which shard holds what. But placement cuts a Hilbert curve into runs of equal loot, so the
+//! more loot lies along the curve between two neighbouring regions, the likelier shards meet there.
 
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use rand::{Rng as _, seq::IndexedRandom};
-use worldkeep_world::space::{REGION_METRES, WORLD_HALF_METRES};
+use rand::{Rng as _, distr::weighted::WeightedIndex, seq::IndexedRandom};
+use worldkeep_world::space::{REGION_COUNT, REGION_METRES, REGIONS_PER_SIDE, RegionId, WORLD_HALF_METRES};
 
 use crate::Rng;
 
@@ -15,8 +15,9 @@ use crate::Rng;
 const NEAR_METRES: f32 = REGION_METRES / 2.0;
 /// How far past a border a beat goes where no loot draws it.
 const BEYOND_METRES: f32 = 16.0;
-/// Bots are spread over at least this many stretches of a middle line, if need be without loot.
-const MIN_MIDDLE_STRETCHES: i32 = 8;
+/// How much rather a bot goes to a stretch with loot than to a bare one.
+const LOOT_PREFERENCE: f64 = 8.0;
+const HALF_SIDE: i32 = REGIONS_PER_SIDE as i32 / 2;
 /// The indices of x and z in a point.
 const AXES: [usize; 2] = [0, 2];
 
@@ -40,6 +41,20 @@ impl Stretch {
         Self { axis, line: regions[axis].round() as i32, start: regions[2 - axis].floor() as i32 }
     }
 
+    fn all() -> impl Iterator<Item = Self> {
+        let lines =
+            AXES.into_iter().flat_map(|axis| (1 - HALF_SIDE..HALF_SIDE).map(move |line| (axis, line)));
+        lines.flat_map(|(axis, line)| (-HALF_SIDE..HALF_SIDE).map(move |start| Self { axis, line, start }))
+    }
+
+    /// The positions along the curve of the regions on either side.
+    fn sides(self) -> [usize; 2] {
+        [self.line - 1, self.line].map(|across| {
+            let (x, z) = if self.axis == 0 { (across, self.start) } else { (self.start, across) };
+            curve_position((x + HALF_SIDE) as u32, (z + HALF_SIDE) as u32)
+        })
+    }
+
     fn metres(self) -> f32 {
         self.line as f32 * REGION_METRES
     }
@@ -61,7 +76,7 @@ impl Stretch {
     }
 }
 
-/// A beat for each of `count` bots: a third on each middle line, and a third wherever there is loot.
+/// A beat for each of `count` bots: a third wherever there is loot, and the rest where shards likely meet.
 pub(crate) fn plan(loot: &[Vec3], count: usize, rng: &mut Rng) -> Vec<Beat> {
     let mut near: BTreeMap<Stretch, Vec<Vec3>> = BTreeMap::new();
     for (&point, axis) in loot.iter().flat_map(|point| AXES.map(|axis| (point, axis))) {
@@ -70,44 +85,56 @@ pub(crate) fn plan(loot: &[Vec3], count: usize, rng: &mut Rng) -> Vec<Beat> {
             near.entry(stretch).or_default().push(point);
         }
     }
-    let middle = AXES.map(|axis| {
-        let mut stretches: Vec<_> = near.keys().copied().filter(|s| (s.axis, s.line) == (axis, 0)).collect();
-        let bare =
-            (0..MIN_MIDDLE_STRETCHES).map(|n| Stretch { axis, line: 0, start: n - MIN_MIDDLE_STRETCHES / 2 });
-        let wanted = (MIN_MIDDLE_STRETCHES as usize).saturating_sub(stretches.len());
-        stretches.extend(bare.filter(|stretch| !near.contains_key(stretch)).take(wanted));
-        stretches
+    let (stretches, looted): (Vec<_>, Vec<_>) = (Stretch::all().collect(), near.keys().copied().collect());
+    let before = weight_before(loot);
+    let promise = stretches.iter().map(|stretch| {
+        let [one, other] = stretch.sides().map(|position| before[position]);
+        (one - other).powi(2) * if near.contains_key(stretch) { LOOT_PREFERENCE } else { 1.0 }
     });
-    let anywhere: Vec<_> = near.keys().copied().collect();
+    let likely = WeightedIndex::new(promise).expect("every region weighs something");
     let beat = |bot: usize| {
-        let in_turn = |stretches: &Vec<Stretch>| stretches[bot / 3 % stretches.len()];
-        let stretch = match bot % 3 {
-            0 => anywhere.choose(rng).copied().unwrap_or_else(|| in_turn(&middle[bot % 2])),
-            line => in_turn(&middle[line - 1]),
-        };
+        let at_loot = looted.choose(rng).filter(|_| bot.is_multiple_of(3)).copied();
+        let stretch = at_loot.unwrap_or_else(|| stretches[rng.sample(&likely)]);
         stretch.beat(near.get(&stretch).map_or(&[], Vec::as_slice), rng)
     };
     (0..count).map(beat).collect()
 }
 
+/// For each position along the curve, the loot before it. All bare regions together count as one item.
+fn weight_before(loot: &[Vec3]) -> Vec<f64> {
+    let mut weights = vec![f64::from(REGION_COUNT).recip(); REGION_COUNT.into()];
+    for region in loot.iter().copied().filter_map(RegionId::containing) {
+        weights[curve_position(region.x(), region.z())] += 1.0;
+    }
+    weights.into_iter().scan(0.0, |sum, weight| Some(std::mem::replace(sum, *sum + weight))).collect()
+}
+
+fn curve_position(mut x: u32, mut z: u32) -> usize {
+    (0..REGIONS_PER_SIDE.ilog2()).rev().fold(0, |position, level| {
+        let half = 1 << level;
+        let quarter;
+        (quarter, x, z) = match (x >= half, z >= half) {
+            (false, false) => (0, z, x),
+            (false, true) => (1, x, z - half),
+            (true, true) => (2, x - half, z - half),
+            (true, false) => (3, half - 1 - z, 2 * half - 1 - x),
+        };
+        position * 4 + quarter
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use rand::SeedableRng;
-    use worldkeep_world::space::RegionId;
 
     use super::*;
 
     #[test]
-    fn every_beat_crosses_a_border_and_a_third_cross_each_middle_line_wherever_the_loot_is() {
+    fn every_beat_crosses_a_border_wherever_the_loot_is() {
         let corner = Vec3::new(4095.0, 9.0, -4096.0);
         for loot in [vec![], vec![corner], vec![Vec3::ZERO], vec![Vec3::new(900.0, 5.0, 700.0), corner]] {
-            let beats = plan(&loot, 60, &mut Rng::seed_from_u64(1));
-            for [from, to] in &beats {
-                assert_ne!(RegionId::containing(*from).unwrap(), RegionId::containing(*to).unwrap());
-            }
-            for axis in AXES {
-                let crossing = beats.iter().filter(|[from, to]| (from[axis] < 0.0) != (to[axis] < 0.0));
-                assert!(crossing.count() >= 20);
+            for [from, to] in plan(&loot, 60, &mut Rng::seed_from_u64(1)) {
+                assert_ne!(RegionId::containing(from).unwrap(), RegionId::containing(to).unwrap());
             }
         }
     }
