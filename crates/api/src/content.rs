@@ -13,7 +13,9 @@ pub const CHUNK_BYTES: usize = 256 << 10;
 pub enum ContentError {
     #[error("this is not a map's content")]
     NotContent,
-    #[error("the map's content has format {0}, but this version of Worldkeep reads up to {FORMAT}: upgrade it")]
+    #[error(
+        "the map's content has format {0}, but this version of Worldkeep reads up to {FORMAT}: upgrade it"
+    )]
     Newer(u32),
     #[error("the map's content is damaged: {0}")]
     Damaged(String),
@@ -27,7 +29,8 @@ pub fn encode(content: &Content) -> Vec<u8> {
 
 /// The result is unchecked: `Map::new` or `Content::check` comes next.
 pub fn decode(bytes: &[u8]) -> Result<Content, ContentError> {
-    let (format, body) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk).ok_or(ContentError::NotContent)?;
+    let (format, body) =
+        bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk).ok_or(ContentError::NotContent)?;
     match u32::from_le_bytes(*format) {
         ..=FORMAT => ciborium::from_reader(body).map_err(|error| ContentError::Damaged(error.to_string())),
         newer => Err(ContentError::Newer(newer)),

@@ -17,7 +17,13 @@ impl Message for Encoded {
     }
 
     /// Only servers use this type, so nothing is ever read into it.
-    fn merge_field(&mut self, tag: u32, wire: WireType, buffer: &mut impl Buf, context: DecodeContext) -> Result<(), DecodeError> {
+    fn merge_field(
+        &mut self,
+        tag: u32,
+        wire: WireType,
+        buffer: &mut impl Buf,
+        context: DecodeContext,
+    ) -> Result<(), DecodeError> {
         encoding::skip_field(wire, tag, buffer, context)
     }
 

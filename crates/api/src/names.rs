@@ -11,7 +11,10 @@ pub const SERVER_RECORD_PREFIX: char = '@';
 /// A token's subject, or a transaction's key.
 pub fn check_text(field: &str, text: &str) -> Result<(), Invalid> {
     if text.is_empty() || text.len() > MAX_NAME_BYTES {
-        return Err(Invalid::new(format!("{field} must be 1 to {MAX_NAME_BYTES} bytes long, not {}", text.len())));
+        return Err(Invalid::new(format!(
+            "{field} must be 1 to {MAX_NAME_BYTES} bytes long, not {}",
+            text.len()
+        )));
     }
     if text.chars().any(char::is_control) {
         return Err(Invalid::new(format!("{field} must have no control characters")));

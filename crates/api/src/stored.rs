@@ -69,7 +69,12 @@ pub fn stored_item(item: Option<v1::Item>, moves: u32) -> Result<Item, Invalid> 
 
 impl internal::GroundRow {
     pub fn new(key: RegionKey, item: &GroundItem) -> Self {
-        Self { map_id: key.map, region: key.region.index(), ground: Some(item.into()), moves: item.item.moves }
+        Self {
+            map_id: key.map,
+            region: key.region.index(),
+            ground: Some(item.into()),
+            moves: item.item.moves,
+        }
     }
 }
 

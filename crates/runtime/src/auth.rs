@@ -64,7 +64,8 @@ impl Secret {
     pub fn sign(&self, subject: &str, role: Role, now: Duration, lifetime: Duration) -> String {
         let expires = now.saturating_add(lifetime).as_secs();
         let claims = Claims { subject: subject.to_owned(), role, expires, not_before: None };
-        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.0).expect("an HMAC key signs anything")
+        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.0)
+            .expect("an HMAC key signs anything")
     }
 
     /// The claims of the bearer token in `metadata`.

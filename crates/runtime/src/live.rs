@@ -34,7 +34,9 @@ impl Platform for Live {
         let endpoint = match endpoint(address) {
             Ok(endpoint) => endpoint,
             Err(cause) => {
-                return Transport::new(tower::service_fn(move |_| std::future::ready(Err(Status::unavailable(cause.clone())))));
+                return Transport::new(tower::service_fn(move |_| {
+                    std::future::ready(Err(Status::unavailable(cause.clone())))
+                }));
             }
         };
         let channel = endpoint
@@ -44,7 +46,9 @@ impl Platform for Live {
             .keep_alive_timeout(KEEP_ALIVE_TIMEOUT)
             .connect_lazy();
         let address = address.to_owned();
-        Transport::new(channel.map_err(move |error| Status::unavailable(format!("cannot reach {address}: {}", root_cause(&error)))))
+        Transport::new(channel.map_err(move |error| {
+            Status::unavailable(format!("cannot reach {address}: {}", root_cause(&error)))
+        }))
     }
 
     fn spawn(&self, task: BoxFuture<'static, ()>) {

@@ -6,7 +6,9 @@ use tokio::{sync::mpsc, time};
 use tonic::{Response, Status, service::interceptor::InterceptedService};
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
-    internal::{self, persistence_service_client::PersistenceServiceClient, shard_service_client::ShardServiceClient},
+    internal::{
+        self, persistence_service_client::PersistenceServiceClient, shard_service_client::ShardServiceClient,
+    },
     routes::{MapId, RouteTable},
 };
 use worldkeep_world::content::Content;
@@ -34,7 +36,10 @@ pub fn shard(host: &Host, secret: &Secret, address: &str) -> ShardClient {
 }
 
 /// The reply to a call, or UNAVAILABLE after `limit`.
-pub async fn within<T>(limit: Duration, call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
+pub async fn within<T>(
+    limit: Duration,
+    call: impl Future<Output = Result<Response<T>, Status>>,
+) -> Result<T, Status> {
     match time::timeout(limit, call).await {
         Ok(result) => result.map(Response::into_inner),
         Err(_) => Err(Status::unavailable(format!("no answer within {limit:?}"))),
@@ -60,16 +65,18 @@ impl Outage {
 }
 
 /// Sends each new version of the routes to `inbox`, until that closes.
-pub async fn poll_routes<T>(mut persistence: PersistenceClient, inbox: mpsc::Sender<T>, wrap: fn(Arc<RouteTable>) -> T) {
+pub async fn poll_routes(mut persistence: PersistenceClient, inbox: mpsc::Sender<Arc<RouteTable>>) {
     let mut known_version = 0;
     let mut outage = Outage::default();
     while !inbox.is_closed() {
-        match within(ROUTES_TIMEOUT, persistence.get_routes(internal::GetRoutesRequest { known_version })).await {
+        match within(ROUTES_TIMEOUT, persistence.get_routes(internal::GetRoutesRequest { known_version }))
+            .await
+        {
             Ok(response) => {
                 outage.ended("read the routes");
                 if let Some(routes) = response.routes {
                     known_version = routes.version;
-                    let _ = inbox.send(wrap(Arc::new(routes.into()))).await;
+                    let _ = inbox.send(Arc::new(routes.into())).await;
                 }
             }
             Err(status) => outage.failed("read the routes", &status),
@@ -79,9 +86,14 @@ pub async fn poll_routes<T>(mut persistence: PersistenceClient, inbox: mpsc::Sen
 }
 
 /// A map's content and its version.
-pub async fn load_content(host: &Host, mut persistence: PersistenceClient, map_id: MapId) -> Result<(u64, Content), Status> {
+pub async fn load_content(
+    host: &Host,
+    mut persistence: PersistenceClient,
+    map_id: MapId,
+) -> Result<(u64, Content), Status> {
     let download = async {
-        let mut pieces = persistence.load_content(internal::LoadContentRequest { map_id }).await?.into_inner();
+        let mut pieces =
+            persistence.load_content(internal::LoadContentRequest { map_id }).await?.into_inner();
         let (mut version, mut bytes) = (0, Vec::new());
         while let Some(piece) = pieces.message().await? {
             version = piece.content_version;

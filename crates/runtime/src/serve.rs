@@ -31,7 +31,10 @@ pub async fn serve(
             .with_service_name(tonic_health::pb::health_server::SERVICE_NAME);
         services.iter().fold(builder, |builder, name| builder.with_service_name(*name))
     };
-    let routes = routes.add_service(health).add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
+    let routes = routes
+        .add_service(health)
+        .add_service(reflection().build_v1()?)
+        .add_service(reflection().build_v1alpha()?);
     // The server's own `tcp_nodelay` does not apply to a listener that it is handed.
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     Server::builder()

@@ -23,20 +23,27 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     /// `key` is empty unless the action must succeed only once.
-    Rule { action: Action, key: String },
+    Rule {
+        action: Action,
+        key: String,
+    },
     Teleport(Pose),
 }
 
 pub fn read_action(action: Option<&v1::Action>) -> Result<Request, Invalid> {
     let mut key = String::new();
     let action = match required("action", action.and_then(|action| action.kind.as_ref()))? {
-        Kind::Take(take) => Action::Take { region: region(take.region)?, item: ItemId(take.item), to: destination(take.to)? },
+        Kind::Take(take) => {
+            Action::Take { region: region(take.region)?, item: ItemId(take.item), to: destination(take.to)? }
+        }
         Kind::Drop(drop) => Action::Drop {
             item: ItemId(drop.item),
             amount: part(drop.amount),
             landing: drop.landing.map(|point| vector("landing", Some(point))).transpose()?,
         },
-        Kind::Move(step) => Action::Move { item: ItemId(step.item), amount: part(step.amount), to: destination(step.to)? },
+        Kind::Move(step) => {
+            Action::Move { item: ItemId(step.item), amount: part(step.amount), to: destination(step.to)? }
+        }
         Kind::Swap(swap) => Action::Swap {
             first: ItemId(swap.first),
             first_rotation: rotation(swap.first_rotation)?,
@@ -55,7 +62,9 @@ pub fn read_action(action: Option<&v1::Action>) -> Result<Request, Invalid> {
         }
         Kind::Die(die) => Action::Die { pvp: die.pvp },
         Kind::Respawn(respawn) => Action::Respawn { at: respawn.pose.map(|at| pose(Some(at))).transpose()? },
-        Kind::SetStatus(set) => Action::SetStatus { arrested: set.arrested, hands_busy: set.hands_busy, group: set.group },
+        Kind::SetStatus(set) => {
+            Action::SetStatus { arrested: set.arrested, hands_busy: set.hands_busy, group: set.group }
+        }
         Kind::Teleport(teleport) => return Ok(Request::Teleport(pose(teleport.pose)?)),
     };
     Ok(Request::Rule { action, key })
@@ -81,10 +90,14 @@ fn step(step: &v1::Step) -> Result<Step, Invalid> {
             },
             play_effect: spawn.play_effect,
         },
-        v1::step::Kind::Grant(grant) => {
-            Step::Grant { item: new_item(grant.item.as_ref())?, to: destination(grant.to)?, drop_if_full: grant.drop_if_full }
+        v1::step::Kind::Grant(grant) => Step::Grant {
+            item: new_item(grant.item.as_ref())?,
+            to: destination(grant.to)?,
+            drop_if_full: grant.drop_if_full,
+        },
+        v1::step::Kind::Consume(consume) => {
+            Step::Consume { item: ItemId(consume.item), amount: part(consume.amount) }
         }
-        v1::step::Kind::Consume(consume) => Step::Consume { item: ItemId(consume.item), amount: part(consume.amount) },
         v1::step::Kind::Change(change) => Step::Change {
             item: ItemId(change.item),
             amount: change.amount,
@@ -125,7 +138,11 @@ fn part(amount: u32) -> Option<u32> {
 }
 
 fn quality(quality: u32) -> Result<u8, Invalid> {
-    if quality <= 100 { Ok(quality as u8) } else { Err(Invalid(format!("quality must be 0 to 100, not {quality}"))) }
+    if quality <= 100 {
+        Ok(quality as u8)
+    } else {
+        Err(Invalid(format!("quality must be 0 to 100, not {quality}")))
+    }
 }
 
 fn state(bytes: &[u8]) -> Result<State, Invalid> {
@@ -162,6 +179,9 @@ impl From<Refusal> for v1::Refusal {
 impl v1::ActResponse {
     /// A refusal of the request, which leaves its sequence number unused.
     pub fn not_run(sequence: u64, refusal: v1::Refusal) -> Self {
-        Self { outcome: Some(v1::Outcome { sequence, refusal: refusal.into(), ..Default::default() }), ..Default::default() }
+        Self {
+            outcome: Some(v1::Outcome { sequence, refusal: refusal.into(), ..Default::default() }),
+            ..Default::default()
+        }
     }
 }

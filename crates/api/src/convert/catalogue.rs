@@ -24,7 +24,10 @@ impl v1::Asset {
             stackable: kind.stackable,
             cosmetic: kind.pro,
             slot: slot.into(),
-            garment: kind.clothing.map_or(v1::Garment::Unspecified, |clothing| clothing.garment.into()).into(),
+            garment: kind
+                .clothing
+                .map_or(v1::Garment::Unspecified, |clothing| clothing.garment.into())
+                .into(),
             page: kind.clothing.map(|clothing| clothing.page.into()),
         }
     }

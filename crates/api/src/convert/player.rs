@@ -14,9 +14,12 @@ use crate::{internal, stored::stored_item, v1};
 /// Everything carried, page by page, and then everything worn.
 pub fn held_items(inventory: &Inventory) -> impl Iterator<Item = (&Item, impl FnOnce() -> v1::HeldItem)> {
     let carried = PageId::ALL.into_iter().zip(&inventory.pages).flat_map(|(id, page)| {
-        page.items.iter().map(move |placed| (&placed.item, id.into(), Some(placed.cell.into()), v1::Garment::Unspecified))
+        page.items
+            .iter()
+            .map(move |placed| (&placed.item, id.into(), Some(placed.cell.into()), v1::Garment::Unspecified))
     });
-    let worn = inventory.worn.iter().map(|worn| (&worn.item, v1::Page::Unspecified, None, worn.garment.into()));
+    let worn =
+        inventory.worn.iter().map(|worn| (&worn.item, v1::Page::Unspecified, None, worn.garment.into()));
     carried.chain(worn).map(|(item, page, cell, worn)| {
         (item, move || v1::HeldItem { item: Some(item.into()), page: page.into(), cell, worn: worn.into() })
     })
@@ -24,8 +27,11 @@ pub fn held_items(inventory: &Inventory) -> impl Iterator<Item = (&Item, impl Fn
 
 /// The pages that have cells.
 pub fn page_sizes(inventory: &Inventory) -> Vec<v1::PageSize> {
-    let pages = PageId::ALL.into_iter().zip(&inventory.pages).filter(|(_, page)| page.size != Size::default());
-    pages.map(|(id, page)| v1::PageSize { page: v1::Page::from(id).into(), size: Some(page.size.into()) }).collect()
+    let pages =
+        PageId::ALL.into_iter().zip(&inventory.pages).filter(|(_, page)| page.size != Size::default());
+    pages
+        .map(|(id, page)| v1::PageSize { page: v1::Page::from(id).into(), size: Some(page.size.into()) })
+        .collect()
 }
 
 impl TryFrom<&internal::StoredRecord> for Player {
@@ -43,12 +49,15 @@ impl TryFrom<&internal::StoredRecord> for Player {
             let item = stored_item(held.item.clone(), stored.moves)?;
             match page(held.page)? {
                 Some(page) => {
-                    inventory.pages[page as usize].items.push(Placed { item, cell: cell(held.cell.unwrap_or_default())? });
+                    inventory.pages[page as usize]
+                        .items
+                        .push(Placed { item, cell: cell(held.cell.unwrap_or_default())? });
                 }
                 None => inventory.worn.push(Worn { garment: garment(held.worn)?, item }),
             }
         }
-        let v1::PlayerStatus { dead, arrested, hands_busy, group, items_found } = record.status.unwrap_or_default();
+        let v1::PlayerStatus { dead, arrested, hands_busy, group, items_found } =
+            record.status.unwrap_or_default();
         Ok(Self { pose: pose(record.pose)?, dead, arrested, hands_busy, group, items_found, inventory })
     }
 }
@@ -76,7 +85,11 @@ pub(super) fn cell(cell: v1::Cell) -> Result<Cell, Invalid> {
 }
 
 pub(super) fn rotation(turns: u32) -> Result<u8, Invalid> {
-    if turns < 4 { Ok(turns as u8) } else { Err(Invalid(format!("a rotation must be 0 to 3 quarter turns, not {turns}"))) }
+    if turns < 4 {
+        Ok(turns as u8)
+    } else {
+        Err(Invalid(format!("a rotation must be 0 to 3 quarter turns, not {turns}")))
+    }
 }
 
 fn cells(field: &str, count: u32) -> Result<u16, Invalid> {

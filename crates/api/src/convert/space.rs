@@ -21,7 +21,9 @@ pub fn pose(pose: Option<v1::Pose>) -> Result<Pose, Invalid> {
     let position = vector("pose.position", pose.position)?;
     if RegionId::containing(position).is_none() {
         let half = WORLD_HALF_METRES;
-        return Err(Invalid(format!("pose.position {position} is outside the world (-{half} <= x, z < {half})")));
+        return Err(Invalid(format!(
+            "pose.position {position} is outside the world (-{half} <= x, z < {half})"
+        )));
     }
     if !pose.yaw.is_finite() {
         return Err(Invalid(format!("pose.yaw must be finite, not {}", pose.yaw)));
@@ -31,8 +33,9 @@ pub fn pose(pose: Option<v1::Pose>) -> Result<Pose, Invalid> {
 
 pub fn region(region: Option<v1::Region>) -> Result<RegionId, Invalid> {
     let v1::Region { x, z } = required("region", region)?;
-    RegionId::new(x, z)
-        .ok_or_else(|| Invalid(format!("region ({x}, {z}) is outside the grid: both must be below {REGIONS_PER_SIDE}")))
+    RegionId::new(x, z).ok_or_else(|| {
+        Invalid(format!("region ({x}, {z}) is outside the grid: both must be below {REGIONS_PER_SIDE}"))
+    })
 }
 
 pub fn sphere(sphere: v1::Sphere) -> Result<Sphere, Invalid> {

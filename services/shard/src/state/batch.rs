@@ -1,0 +1,175 @@
+//! Group commit: what actions changed, and the messages that must wait until that is in the database.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use prost::Message;
+use worldkeep_api::{
+    internal::{self, notice, reply},
+    routes::RegionKey,
+    stored,
+};
+use worldkeep_world::{
+    effects::{Effects, GroundChange},
+    ids::PlayerId,
+    time::MapTime,
+};
+
+use super::{Origin, Output, ReplyTo};
+
+/// A batch is cut after the action that takes it past this.
+const BATCH_BYTES: usize = 2 << 20;
+/// With this many batches waiting for the database, the shard takes no more work.
+const MAX_WAITING_BATCHES: usize = 8;
+const MOVE_BYTES: usize = 48;
+const MESSAGE_BYTES: usize = 128;
+
+/// The batch that is gathering.
+#[derive(Default)]
+pub struct Batch {
+    /// Everything that needs no merging with later changes.
+    pub request: internal::CommitRequest,
+    pub regions: BTreeMap<RegionKey, internal::RegionRow>,
+    /// Records to encode when the batch is sealed, once each however often they changed.
+    pub changed_records: Vec<PlayerId>,
+    /// The last state of each ground item that changed; `None` if it left the ground.
+    ground: BTreeMap<u64, Option<internal::GroundRow>>,
+    ledger: Vec<internal::LedgerEntry>,
+    after_commit: Vec<Output>,
+    /// An estimate of the memory it holds. A batch with none has nothing to commit.
+    bytes: usize,
+}
+
+/// Who a ledger entry names.
+#[derive(Clone, Copy, Default)]
+pub struct Author<'a> {
+    pub player: &'a str,
+    pub sender: &'a str,
+    pub sequence: u64,
+}
+
+impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.bytes == 0
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes >= BATCH_BYTES
+    }
+
+    pub fn count_bytes(&mut self, bytes: usize) {
+        self.bytes += bytes;
+    }
+
+    /// The request, to add a claim, release or question to.
+    pub fn ask(&mut self) -> &mut internal::CommitRequest {
+        self.bytes += MESSAGE_BYTES;
+        &mut self.request
+    }
+
+    pub fn after_commit(&mut self, output: Output) {
+        self.bytes += MESSAGE_BYTES;
+        self.after_commit.push(output);
+    }
+
+    pub fn notify(&mut self, to: Origin, kind: notice::Kind) {
+        self.bytes += kind.encoded_len();
+        self.after_commit(Output::Notify(to.link, kind));
+    }
+
+    pub fn reply(&mut self, to: ReplyTo, kind: reply::Kind) {
+        self.notify(to.origin, to.notice(kind));
+    }
+
+    pub fn write_ledger(&mut self, map_id: u32, time: MapTime, author: Author, effects: &Effects) {
+        if effects.moves.is_empty() {
+            return;
+        }
+        self.bytes += effects.moves.len() * MOVE_BYTES;
+        self.ledger.push(internal::LedgerEntry {
+            map_id,
+            time_ms: time.0,
+            player: author.player.to_owned(),
+            sender: author.sender.to_owned(),
+            sequence: author.sequence,
+            moves: effects.moves.iter().map(Into::into).collect(),
+        });
+    }
+
+    pub fn write_ground(&mut self, key: RegionKey, changes: &[GroundChange]) {
+        for change in changes {
+            match change {
+                GroundChange::Added { item, .. } => {
+                    let row = internal::GroundRow::new(key, item);
+                    self.bytes += row.encoded_len();
+                    self.ground.insert(item.item.id.0, Some(row));
+                }
+                GroundChange::Removed { item, .. } => drop(self.ground.insert(item.0, None)),
+                GroundChange::Cleared { items } => {
+                    self.ground.extend(items.iter().map(|item| (item.0, None)))
+                }
+            }
+        }
+    }
+}
+
+/// A numbered batch, as it waits for its turn or its answer.
+pub struct Sealed {
+    /// Gone once it is sent.
+    request: Option<internal::CommitRequest>,
+    pub after_commit: Vec<Output>,
+    pub released_records: Vec<internal::RecordRelease>,
+    pub claimed_maps: Vec<u32>,
+    pub wanted_keys: Vec<internal::KeyRow>,
+    pub wanted_ids: u64,
+}
+
+/// Sealed batches, in order. One commits at a time.
+#[derive(Default)]
+pub struct Pipeline {
+    sealed: VecDeque<Sealed>,
+    last_number: u64,
+}
+
+impl Pipeline {
+    pub fn is_empty(&self) -> bool {
+        self.sealed.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.sealed.len() >= MAX_WAITING_BATCHES
+    }
+
+    pub fn push(&mut self, lease: u64, batch: Batch) {
+        self.last_number += 1;
+        let mut request = internal::CommitRequest {
+            lease,
+            batch: self.last_number,
+            regions: batch.regions.into_values().collect(),
+            ledger: stored::encode_ledger(batch.ledger),
+            ..batch.request
+        };
+        for (id, row) in batch.ground {
+            match row {
+                Some(row) => request.ground.push(row),
+                None => request.ground_removed.push(id),
+            }
+        }
+        self.sealed.push_back(Sealed {
+            after_commit: batch.after_commit,
+            released_records: request.released_records.clone(),
+            claimed_maps: request.claimed_regions.iter().map(|set| set.map_id).collect(),
+            wanted_keys: request.wanted_keys.clone(),
+            wanted_ids: request.wanted_ids,
+            request: Some(request),
+        });
+    }
+
+    /// The oldest batch, unless it is on its way already.
+    pub fn poll_request(&mut self) -> Option<internal::CommitRequest> {
+        self.sealed.front_mut()?.request.take()
+    }
+
+    pub fn handle_committed(&mut self) -> Sealed {
+        self.sealed.pop_front().expect("only a batch that was sent is answered")
+    }
+}

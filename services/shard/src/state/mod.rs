@@ -1,0 +1,245 @@
+//! Everything a shard knows under one lease. It does no I/O and reads no clock.
+//!
+//! Feed it with `handle_*`, then drain `poll_output` and `poll_commit`. Nothing that reflects a change
+//! comes out before the batch with that change has committed.
+
+mod actions;
+mod batch;
+mod holding;
+mod records;
+mod regions;
+mod sessions;
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use rand::SeedableRng;
+use worldkeep_api::{
+    internal::{self, command, notice, reply},
+    routes::{LeaseId, MapId, RegionKey, RouteTable},
+};
+use worldkeep_world::{
+    Rng,
+    ids::{IdPool, PlayerId},
+    time::MapTime,
+};
+
+pub use self::holding::LoadedRegion;
+use self::{
+    batch::{Batch, Pipeline},
+    holding::ServedMap,
+    records::Records,
+};
+
+/// A new block is asked for while half of one is left, which is more than any region's first loot needs.
+const ID_BLOCK: u64 = 1 << 18;
+/// An idle shard commits this many times per lease period, so that a few may be lost.
+const RENEWALS_PER_PERIOD: u32 = 6;
+
+/// One connection of a gateway. A gateway that reconnects gets a new one.
+pub type LinkId = u64;
+/// One call of another shard for a record.
+pub type AskId = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub link: LinkId,
+    pub gateway: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReplyTo {
+    origin: Origin,
+    ticket: u64,
+}
+
+impl ReplyTo {
+    fn notice(self, kind: reply::Kind) -> notice::Kind {
+        notice::Kind::Reply(internal::Reply { ticket: self.ticket, kind: Some(kind) })
+    }
+}
+
+pub enum Output {
+    Notify(LinkId, notice::Kind),
+    AnswerAsk(AskId, internal::ReleaseResponse),
+    /// Ask a record's holder for it, and then call `handle_peer_answer`. There is no address if the
+    /// holder is not in the routes.
+    AskPeer {
+        player: PlayerId,
+        address: Option<String>,
+    },
+    /// Answer with `handle_content`.
+    LoadContent(MapId),
+    /// Answer with `handle_ground`.
+    LoadGround(MapId, Vec<internal::RegionRow>),
+}
+
+pub struct Shard {
+    lease: LeaseId,
+    lease_period: Duration,
+    /// Since the lease began.
+    now: Duration,
+    next_renewal: Duration,
+    routes: Arc<RouteTable>,
+    maps: BTreeMap<MapId, ServedMap>,
+    records: Records,
+    /// By gateway.
+    links: BTreeMap<u64, Origin>,
+    rng: Rng,
+    ids: IdPool,
+    ids_asked: bool,
+    batch: Batch,
+    pipeline: Pipeline,
+    outputs: VecDeque<Output>,
+    stopping: bool,
+}
+
+impl Shard {
+    pub fn new(lease: LeaseId, lease_period: Duration, seed: u64) -> Self {
+        Self {
+            lease,
+            lease_period,
+            now: Duration::ZERO,
+            next_renewal: Duration::ZERO,
+            routes: Arc::default(),
+            maps: BTreeMap::new(),
+            records: Records::default(),
+            links: BTreeMap::new(),
+            rng: Rng::seed_from_u64(seed),
+            ids: IdPool::default(),
+            ids_asked: false,
+            batch: Batch::default(),
+            pipeline: Pipeline::default(),
+            outputs: VecDeque::new(),
+            stopping: false,
+        }
+    }
+
+    /// Comes before each run of other inputs.
+    pub fn handle_time(&mut self, now: Duration) {
+        self.now = now;
+    }
+
+    /// Does a bounded share of the work that is due, and says whether more is.
+    pub fn handle_tick(&mut self) -> bool {
+        if self.is_overloaded() {
+            return false;
+        }
+        if self.now >= self.next_renewal {
+            self.next_renewal = self.now + self.lease_period / RENEWALS_PER_PERIOD;
+            self.batch.ask().clocks = self.maps.keys().copied().collect();
+            self.release_idle_records();
+        }
+        self.follow_placement();
+        self.run_timers()
+    }
+
+    pub fn handle_routes(&mut self, routes: Arc<RouteTable>) {
+        self.routes = routes;
+        self.note_placement();
+        self.follow_placement();
+    }
+
+    pub fn handle_link_opened(&mut self, origin: Origin) {
+        self.links.insert(origin.gateway, origin);
+    }
+
+    pub fn handle_link_closed(&mut self, link: LinkId) {
+        self.links.retain(|_, origin| origin.link != link);
+        self.unsubscribe_everywhere(link);
+    }
+
+    pub fn handle_command(&mut self, origin: Origin, command: internal::Command) {
+        let to = ReplyTo { origin, ticket: command.ticket };
+        match command.kind {
+            Some(command::Kind::Subscribe(at)) => self.subscribe(origin, at),
+            Some(command::Kind::Unsubscribe(at)) => self.unsubscribe(origin, at),
+            _ if self.is_overloaded() => self.bounce_overloaded(to),
+            Some(command::Kind::Record(command)) => self.enqueue(to, command),
+            Some(command::Kind::Clear(clear)) => self.clear(to, clear),
+            None => self.fail(to, tonic::Status::unimplemented("this shard does not know the command")),
+        }
+        self.cut_full_batch();
+    }
+
+    /// The answer to the last `poll_commit`, if the batch is in the database.
+    pub fn handle_committed(&mut self, response: internal::CommitResponse) {
+        let sealed = self.pipeline.handle_committed();
+        self.outputs.extend(sealed.after_commit);
+        if sealed.wanted_ids > 0 {
+            self.ids.add_block(response.first_id..response.first_id + sealed.wanted_ids);
+            self.ids_asked = false;
+        }
+        for clock in response.clocks {
+            if let Some(map) = self.maps.get_mut(&clock.map_id) {
+                map.clock.handle_reading(MapTime(clock.time_ms), self.now);
+            }
+        }
+        self.handle_claimed_regions(&sealed.claimed_maps, response.regions);
+        self.handle_released_records(sealed.released_records);
+        self.handle_claimed_records(response.records);
+        self.handle_keys(sealed.wanted_keys, response.keys);
+    }
+
+    /// From now on new work is turned away.
+    pub fn handle_stop(&mut self) {
+        self.stopping = true;
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.stopping && self.pipeline.is_empty() && self.batch.is_empty()
+    }
+
+    pub fn poll_output(&mut self) -> Option<Output> {
+        self.outputs.pop_front()
+    }
+
+    /// The next batch to commit. While one is on its way the next gathers; an idle shard commits at once.
+    pub fn poll_commit(&mut self) -> Option<internal::CommitRequest> {
+        if self.pipeline.is_empty() && !self.batch.is_empty() {
+            self.seal();
+        }
+        self.pipeline.poll_request()
+    }
+
+    fn is_overloaded(&self) -> bool {
+        self.stopping || self.pipeline.is_full()
+    }
+
+    /// Called between actions, never within one.
+    fn cut_full_batch(&mut self) {
+        if self.batch.is_full() {
+            self.seal();
+        }
+    }
+
+    fn seal(&mut self) {
+        let mut batch = std::mem::take(&mut self.batch);
+        self.records.write_changed(&mut batch);
+        if !self.ids_asked && self.ids.remaining() < ID_BLOCK / 2 {
+            self.ids_asked = true;
+            batch.request.wanted_ids = ID_BLOCK;
+        }
+        self.pipeline.push(self.lease, batch);
+    }
+
+    /// A bounce reflects nothing, so it does not wait for a commit.
+    fn bounce(&mut self, to: ReplyTo, bounce: internal::Bounce) {
+        self.outputs.push_back(Output::Notify(to.origin.link, to.notice(reply::Kind::Bounce(bounce))));
+    }
+
+    fn bounce_overloaded(&mut self, to: ReplyTo) {
+        self.bounce(to, internal::Bounce { needs: None, overloaded: !self.stopping });
+    }
+
+    fn bounce_to(&mut self, to: ReplyTo, needs: RegionKey) {
+        self.bounce(to, internal::Bounce { needs: Some(needs.at(0, 0)), overloaded: false });
+    }
+
+    fn fail(&mut self, to: ReplyTo, status: tonic::Status) {
+        self.batch.reply(to, reply::Kind::Failure(status.into()));
+    }
+}

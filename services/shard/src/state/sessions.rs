@@ -1,0 +1,169 @@
+//! The commands on a held record that are not actions: logging in and out, reading, storing a position.
+
+use tonic::Status;
+use worldkeep_api::{
+    convert,
+    internal::{self, notice, record_command::Kind, reply},
+    names::SERVER_RECORD_PREFIX,
+    routes::{MapId, RegionKey},
+    v1,
+};
+use worldkeep_world::{ids::PlayerId, space::RegionId, time::MapTime};
+
+use super::{ReplyTo, Shard, records::Held};
+use crate::record::Record;
+
+/// A command, with the record that it waited for.
+pub struct Job<'a> {
+    pub player: &'a PlayerId,
+    pub held: &'a mut Held,
+    pub to: ReplyTo,
+    pub command: &'a internal::RecordCommand,
+}
+
+impl Job<'_> {
+    pub fn record(&mut self) -> &mut Record {
+        self.held.record.as_mut().expect("only a login runs without a record")
+    }
+
+    pub fn session_is_current(&mut self) -> bool {
+        self.command.session == 0 || self.command.session == self.record().session
+    }
+}
+
+pub fn unknown_player(command: &internal::RecordCommand) -> Status {
+    match command.kind {
+        Some(Kind::Login(_)) => {
+            Status::invalid_argument("the cluster has several maps, so a new player must name one")
+        }
+        _ => Status::not_found(format!("player {:?} has never logged in", command.player)),
+    }
+}
+
+impl Shard {
+    /// `first_outcome` is that of an earlier action with the same key.
+    pub(super) fn run_command(
+        &mut self,
+        player: &PlayerId,
+        held: &mut Held,
+        to: ReplyTo,
+        command: internal::RecordCommand,
+        first_outcome: Option<v1::Outcome>,
+    ) {
+        if player.starts_with(SERVER_RECORD_PREFIX) {
+            held.record.get_or_insert_default();
+        }
+        let mut job = Job { player, held, to, command: &command };
+        match &command.kind {
+            Some(Kind::Login(login)) => self.login(job, *login),
+            _ if job.held.record.is_none() => self.fail(to, unknown_player(&command)),
+            Some(Kind::Act(act)) => self.act(job, act, first_outcome),
+            Some(Kind::Read(read)) => self.read(job, read.follow),
+            Some(Kind::Logout(_)) => self.logout(job),
+            Some(Kind::SavePose(_)) => {
+                self.accept_pose(&mut job);
+                self.batch.reply(to, reply::Kind::Done(0));
+            }
+            None => self.fail(to, Status::unimplemented("this shard does not know the command")),
+        }
+    }
+
+    /// `None` for a map that is not served here.
+    pub(super) fn map_time(&mut self, map: MapId) -> Option<MapTime> {
+        self.maps.get_mut(&map).map(|served| served.clock.time(self.now))
+    }
+
+    /// Stores the position that came with a command, unless the server has placed the player since.
+    pub(super) fn accept_pose(&mut self, job: &mut Job) {
+        let Some(Ok(pose)) = job.command.pose.map(|pose| convert::pose(Some(pose))) else { return };
+        if job.session_is_current() && job.command.placement == job.record().placement {
+            let record = job.record();
+            record.player.pose = pose;
+            record.pose_time = self.map_time(record.map).unwrap_or(record.pose_time);
+            job.held.write(job.player, &mut self.batch);
+        }
+    }
+
+    /// Tells the gateways that follow a record of its new version.
+    pub(super) fn announce(&mut self, player: &str, record: &Record, change: Option<&v1::PlayerChange>) {
+        for origin in record.gateways.iter().filter_map(|gateway| self.links.get(gateway)) {
+            self.batch.notify(*origin, notice::Kind::RecordChange(record.notice(player, change)));
+        }
+    }
+
+    fn login(&mut self, mut job: Job, login: internal::Login) {
+        if job.held.record.as_ref().is_some_and(|record| record.login == login.attempt) {
+            return self.read(job, true);
+        }
+        let home = job.held.record.as_ref().map(|record| record.map);
+        let arriving = home.is_none() || (login.named && home != Some(login.map_id));
+        if arriving && login.map_id == 0 {
+            return self.fail(job.to, unknown_player(job.command));
+        }
+        if arriving && home.is_some() && !login.may_travel {
+            return self.fail(
+                job.to,
+                Status::failed_precondition(
+                    "the player is on another map, and only a game server can move them",
+                ),
+            );
+        }
+        if arriving {
+            let Some(map) = self.maps.get(&login.map_id).and_then(|served| served.map.as_ref()) else {
+                let region = RegionId::containing(Default::default()).expect("the origin is in the world");
+                return self.bounce_to(job.to, RegionKey { map: login.map_id, region });
+            };
+            let pose = map.spawn_pose(&mut self.rng);
+            let time = self.map_time(login.map_id).unwrap_or_default();
+            let record = job.held.record.get_or_insert_default();
+            record.map = login.map_id;
+            record.place(pose, time);
+        } else {
+            self.accept_pose(&mut job);
+        }
+        let (player, sender, to) = (job.player, &job.command.sender, job.to);
+        let record = job.record();
+        next_session(record);
+        record.login = login.attempt;
+        let view = record.view(player, sender, self.map_time(record.map));
+        self.batch.reply(to, reply::Kind::View(view));
+        // Gateways that still have a reason to follow will ask again.
+        self.announce(player, record, None);
+        record.gateways = vec![to.origin.gateway];
+        job.held.write(player, &mut self.batch);
+    }
+
+    fn logout(&mut self, mut job: Job) {
+        if job.session_is_current() {
+            self.accept_pose(&mut job);
+            let player = job.player;
+            let record = job.record();
+            next_session(record);
+            self.announce(player, record, None);
+            record.gateways.clear();
+            job.held.write(player, &mut self.batch);
+        }
+        self.batch.reply(job.to, reply::Kind::Done(0));
+    }
+
+    fn read(&mut self, mut job: Job, follow: bool) {
+        self.accept_pose(&mut job);
+        let (player, sender, to) = (job.player, &job.command.sender, job.to);
+        let record = job.record();
+        let view = record.view(player, sender, self.map_time(record.map));
+        if follow && !record.gateways.contains(&to.origin.gateway) {
+            // A gateway that makes a new link reads its players again, so one with no link can go.
+            record.gateways.retain(|gateway| self.links.contains_key(gateway));
+            record.gateways.insert(0, to.origin.gateway);
+            job.held.write(player, &mut self.batch);
+        }
+        self.batch.reply(to, reply::Kind::View(view));
+    }
+}
+
+/// Ends the current session, and with it the positions that gateways accepted in it.
+fn next_session(record: &mut Record) {
+    record.session += 1;
+    record.placement += 1;
+    record.version += 1;
+}

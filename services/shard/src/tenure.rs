@@ -1,0 +1,287 @@
+//! Runs a shard's state for the length of one lease, and then forgets it and joins afresh.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{self, Instant},
+};
+use tonic::Status;
+use worldkeep_api::{
+    internal,
+    routes::{LeaseId, MapId, RouteTable},
+};
+use worldkeep_runtime::{
+    Host,
+    peers::{self, PersistenceClient, ShardClient},
+};
+use worldkeep_world::{Map, ids::PlayerId};
+
+use crate::{
+    Config, jobs,
+    state::{AskId, LinkId, LoadedRegion, Origin, Output, Shard},
+};
+
+/// Timers run this often, which is their slack on a shard that keeps up.
+const TICK: Duration = Duration::from_millis(50);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
+const REJOIN_DELAY: Duration = Duration::from_millis(200);
+const NOTICES_PER_MESSAGE: usize = 4096;
+const CALLS_PER_TURN: usize = 256;
+
+type Notices = mpsc::Sender<Result<internal::LinkResponse, Status>>;
+
+/// What comes from outside.
+pub enum Call {
+    LinkOpened { origin: Origin, lease: LeaseId, notices: Notices },
+    Commands(Origin, Vec<internal::Command>),
+    LinkClosed(LinkId),
+    Ask(internal::ReleaseRequest, oneshot::Sender<internal::ReleaseResponse>),
+    Stop(oneshot::Sender<()>),
+}
+
+/// The end of a job. An error says why the lease is of no more use.
+type Done = Result<Answer, String>;
+
+enum Answer {
+    Committed(internal::CommitResponse),
+    Peer(PlayerId, Option<Bytes>),
+    Content(MapId, u64, Box<Map>),
+    Ground(MapId, Vec<LoadedRegion>),
+}
+
+pub async fn run(host: Host, config: Config, mut inbox: mpsc::Receiver<Call>) {
+    let persistence = peers::persistence(&host, &config.secret, &config.persistence);
+    loop {
+        let lease = host.random_id();
+        let request = internal::JoinRequest {
+            lease,
+            address: config.advertise.clone(),
+            map: config.map.clone().unwrap_or_default(),
+        };
+        let mut stop = None;
+        let joined = tokio::select! {
+            biased;
+            joined = jobs::join(&persistence, request) => joined,
+            _stop = refuse_until_stopped(&mut inbox) => return,
+        };
+        let ended = match joined {
+            Ok(period) => {
+                tracing::info!(lease, "joined the cluster");
+                let mut tenure = Tenure::new(&host, &config, &persistence, lease, period);
+                let ended = tenure.run(&mut inbox).await;
+                stop = tenure.stop;
+                ended
+            }
+            Err(status) => Err(format!("it was refused: {}", status.message())),
+        };
+        jobs::leave(persistence.clone(), lease).await;
+        match ended {
+            Err(cause) if stop.is_none() => {
+                tracing::warn!(lease, "gave up the lease, and will join afresh: {cause}")
+            }
+            _ => return,
+        }
+        time::sleep(REJOIN_DELAY).await;
+    }
+}
+
+/// Without a lease there is nothing to serve. Dropping a call tells its caller so.
+async fn refuse_until_stopped(inbox: &mut mpsc::Receiver<Call>) {
+    while !matches!(inbox.recv().await, None | Some(Call::Stop(_))) {}
+}
+
+struct Link {
+    notices: Notices,
+    gathered: Vec<internal::Notice>,
+}
+
+struct Tenure<'a> {
+    host: &'a Host,
+    config: &'a Config,
+    persistence: &'a PersistenceClient,
+    lease: LeaseId,
+    shard: Shard,
+    links: BTreeMap<LinkId, Link>,
+    /// By address.
+    peers: BTreeMap<String, ShardClient>,
+    asks: BTreeMap<AskId, oneshot::Sender<internal::ReleaseResponse>>,
+    asks_made: AskId,
+    /// They end with the tenure, so no answer meant for one lease reaches the next.
+    jobs: FuturesUnordered<BoxFuture<'static, Done>>,
+    /// Dropped once the shard has stopped.
+    stop: Option<oneshot::Sender<()>>,
+}
+
+impl<'a> Tenure<'a> {
+    fn new(
+        host: &'a Host,
+        config: &'a Config,
+        persistence: &'a PersistenceClient,
+        lease: LeaseId,
+        period: Duration,
+    ) -> Self {
+        Self {
+            host,
+            config,
+            persistence,
+            lease,
+            shard: Shard::new(lease, period, host.random()),
+            links: BTreeMap::new(),
+            peers: BTreeMap::new(),
+            asks: BTreeMap::new(),
+            asks_made: 0,
+            jobs: FuturesUnordered::new(),
+            stop: None,
+        }
+    }
+
+    async fn run(&mut self, inbox: &mut mpsc::Receiver<Call>) -> Result<(), String> {
+        let (new_routes, mut routes) = mpsc::channel(1);
+        self.host.spawn(peers::poll_routes(self.persistence.clone(), new_routes));
+        let began = Instant::now();
+        let mut tick = std::pin::pin!(time::sleep_until(began));
+        let mut next_heartbeat = began;
+        let mut calls = Vec::new();
+        while !self.shard.has_stopped() {
+            tokio::select! {
+                biased;
+                Some(done) = self.jobs.next() => {
+                    self.shard.handle_time(began.elapsed());
+                    self.handle_answer(done?);
+                }
+                Some(routes) = routes.recv() => self.handle_routes(routes),
+                () = &mut tick => {
+                    self.shard.handle_time(began.elapsed());
+                    let pause = if self.shard.handle_tick() { Duration::from_millis(1) } else { TICK };
+                    tick.as_mut().reset(Instant::now() + pause);
+                    if next_heartbeat <= Instant::now() {
+                        next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
+                        self.send_heartbeats();
+                    }
+                }
+                1.. = inbox.recv_many(&mut calls, CALLS_PER_TURN) => {
+                    self.shard.handle_time(began.elapsed());
+                    calls.drain(..).for_each(|call| self.handle_call(call));
+                }
+            }
+            self.carry_out();
+        }
+        Ok(())
+    }
+
+    fn handle_routes(&mut self, routes: Arc<RouteTable>) {
+        self.peers.retain(|address, _| routes.shards.values().any(|live| live == address));
+        self.shard.handle_routes(routes);
+    }
+
+    fn handle_call(&mut self, call: Call) {
+        match call {
+            Call::LinkOpened { origin, lease, notices } if lease == self.lease => {
+                // The gateway waits for a first message before it trusts the link.
+                let _ = notices.try_send(Ok(Default::default()));
+                self.links.insert(origin.link, Link { notices, gathered: Vec::new() });
+                self.shard.handle_link_opened(origin);
+            }
+            Call::Commands(origin, commands) if self.links.contains_key(&origin.link) => {
+                commands.into_iter().for_each(|command| self.shard.handle_command(origin, command));
+            }
+            // These were meant for an earlier lease.
+            Call::LinkOpened { .. } | Call::Commands(..) => {}
+            Call::LinkClosed(link) => self.close(link),
+            Call::Ask(request, answer) => {
+                self.asks_made += 1;
+                self.asks.insert(self.asks_made, answer);
+                self.shard.handle_ask(self.asks_made, request);
+            }
+            Call::Stop(done) => {
+                self.stop = Some(done);
+                self.shard.handle_stop();
+            }
+        }
+    }
+
+    fn handle_answer(&mut self, answer: Answer) {
+        match answer {
+            Answer::Committed(response) => self.shard.handle_committed(response),
+            Answer::Peer(player, record) => self.shard.handle_peer_answer(&player, record),
+            Answer::Content(id, version, map) => self.shard.handle_content(id, version, *map),
+            Answer::Ground(map, regions) => self.shard.handle_ground(map, regions),
+        }
+    }
+
+    fn carry_out(&mut self) {
+        if let Some(batch) = self.shard.poll_commit() {
+            self.jobs.push(
+                jobs::commit(self.persistence.clone(), batch).map(|done| done.map(Answer::Committed)).boxed(),
+            );
+        }
+        while let Some(output) = self.shard.poll_output() {
+            match output {
+                Output::Notify(link, kind) => {
+                    if let Some(link) = self.links.get_mut(&link) {
+                        link.gathered.push(internal::Notice { kind: Some(kind) });
+                    }
+                }
+                Output::AnswerAsk(id, response) => {
+                    drop(self.asks.remove(&id).map(|answer| answer.send(response)))
+                }
+                Output::AskPeer { player, address } => self.ask_peer(player, address),
+                Output::LoadContent(id) => {
+                    let load = jobs::load_map(self.host.clone(), self.persistence.clone(), id);
+                    self.jobs.push(
+                        load.map(move |(version, map)| Ok(Answer::Content(id, version, Box::new(map))))
+                            .boxed(),
+                    );
+                }
+                Output::LoadGround(map, rows) => {
+                    let load = jobs::load_ground(self.persistence.clone(), map, rows);
+                    self.jobs
+                        .push(load.map(move |done| done.map(|regions| Answer::Ground(map, regions))).boxed());
+                }
+            }
+        }
+        let behind: Vec<LinkId> =
+            self.links.iter_mut().filter_map(|(&id, link)| (!link.flush()).then_some(id)).collect();
+        behind.into_iter().for_each(|link| self.close(link));
+    }
+
+    fn ask_peer(&mut self, player: PlayerId, address: Option<String>) {
+        let connect = |address: &String| peers::shard(self.host, &self.config.secret, address);
+        let peer = address.map(|address| self.peers.entry(address).or_insert_with_key(connect).clone());
+        let lease = self.lease;
+        let ask = async move {
+            let record = jobs::ask_peer(peer, &player, lease).await;
+            Ok(Answer::Peer(player, record))
+        };
+        self.jobs.push(ask.boxed());
+    }
+
+    fn send_heartbeats(&self) {
+        for link in self.links.values() {
+            let _ = link.notices.try_send(Ok(Default::default()));
+        }
+    }
+
+    fn close(&mut self, link: LinkId) {
+        if self.links.remove(&link).is_some() {
+            self.shard.handle_link_closed(link);
+        }
+    }
+}
+
+impl Link {
+    /// False if the gateway is gone or too far behind. It will link again, and catch up by versions.
+    fn flush(&mut self) -> bool {
+        let mut gathered = self.gathered.drain(..).peekable();
+        while gathered.peek().is_some() {
+            let notices = gathered.by_ref().take(NOTICES_PER_MESSAGE).collect();
+            if self.notices.try_send(Ok(internal::LinkResponse { notices })).is_err() {
+                return false;
+            }
+        }
+        true
+    }
+}
