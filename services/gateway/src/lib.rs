@@ -1,1 +1,45 @@
-//! The gateway: sessions, routing and fan-out.
+//! The gateway: sessions, tokens, rate limits, positions, routing and fan-out.
+//!
+//! `rpc` checks who is calling and what they sent. `hub` holds all state and does no I/O. `link` connects
+//! it to the shards. A gateway stores nothing, so its clients can resume on any other.
+
+mod catalogues;
+mod hub;
+mod link;
+mod rpc;
+mod shared;
+
+use std::sync::Arc;
+
+use tonic::service::Routes;
+use worldkeep_api::gateway::{admin_service_server, world_service_server};
+use worldkeep_runtime::{Host, auth::Secret, peers};
+
+use crate::{hub::Hub, rpc::Gateway, shared::Shared};
+
+pub const SERVICE_NAMES: [&str; 2] = [world_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME];
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub secret: Secret,
+    /// The address of persistence.
+    pub persistence: String,
+    /// Whether a caller on loopback with no token is a game server and operator. Only for `dev`.
+    pub trust_loopback: bool,
+    /// Multiplies the per-player rate limits.
+    pub rate_scale: f32,
+    /// How fast a player's own reports may move them, in metres a second.
+    pub max_speed: f32,
+}
+
+pub fn start(host: Host, config: Config) -> Routes {
+    let persistence = peers::persistence(&host, &config.secret, &config.persistence);
+    let limits = hub::Limits { rate_scale: config.rate_scale, max_speed: config.max_speed };
+    let hub = Shared::new(Hub::new(host.random_id(), limits));
+    host.spawn(hub.clone().tick_forever());
+    host.spawn(link::follow_routes(host.clone(), config.secret.clone(), persistence.clone(), hub.clone()));
+    let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
+    let gateway = Arc::new(Gateway { host, config, hub, persistence, catalogues });
+    Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
+        .add_service(admin_service_server::AdminServiceServer::from_arc(gateway))
+}

@@ -1,0 +1,70 @@
+//! Encodes single fields of a `WatchResponse` or `PlayResponse`, which any stream can send as they are.
+
+use bytes::{BufMut, Bytes, BytesMut};
+use prost::{
+    Message,
+    encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len},
+};
+use worldkeep_api::v1::{self, event::Kind};
+
+const EVENTS_FIELD: u32 = 1;
+const REGION_CHANGE_FIELD: u32 = 2;
+const PLAYER_CHANGE_FIELD: u32 = 6;
+
+pub fn event(kind: Kind) -> Bytes {
+    v1::WatchResponse { events: vec![v1::Event { kind: Some(kind) }] }.encode_to_vec().into()
+}
+
+pub fn result(result: v1::TaggedResult) -> Bytes {
+    v1::PlayResponse { results: vec![result], ..Default::default() }.encode_to_vec().into()
+}
+
+pub fn refused_move(refused: v1::MoveResponse) -> Bytes {
+    v1::PlayResponse { refused_moves: vec![refused], ..Default::default() }.encode_to_vec().into()
+}
+
+/// Appends the event of an encoded `RegionChange`.
+pub fn put_region_change(buffer: &mut BytesMut, change: &[u8]) {
+    put_event(buffer, REGION_CHANGE_FIELD, change);
+}
+
+/// The event of an encoded `PlayerChange`.
+pub fn player_change(change: &[u8]) -> Bytes {
+    let mut buffer = BytesMut::with_capacity(change.len() + 12);
+    put_event(&mut buffer, PLAYER_CHANGE_FIELD, change);
+    buffer.freeze()
+}
+
+fn put_event(buffer: &mut BytesMut, field: u32, body: &[u8]) {
+    let event_bytes = key_len(field) + encoded_len_varint(body.len() as u64) + body.len();
+    for (field, length) in [(EVENTS_FIELD, event_bytes), (field, body.len())] {
+        encode_key(field, WireType::LengthDelimited, buffer);
+        encode_varint(length as u64, buffer);
+    }
+    buffer.put_slice(body);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_in_a_row_read_as_one_response() {
+        let region = v1::RegionChange {
+            removed: vec![v1::ItemRemoved { item: 7, play_effect: true }; 40],
+            ..Default::default()
+        };
+        let player = v1::PlayerChange { version: 3, ..Default::default() };
+        let tagged = v1::TaggedResult { tag: 9, result: None };
+        let mut bytes = BytesMut::new();
+        put_region_change(&mut bytes, &region.encode_to_vec());
+        bytes.put(result(tagged.clone()));
+        bytes.put(player_change(&player.encode_to_vec()));
+
+        let events = [Kind::RegionChange(region), Kind::PlayerChange(player)]
+            .map(|kind| v1::Event { kind: Some(kind) })
+            .to_vec();
+        let expected = v1::PlayResponse { events, results: vec![tagged], refused_moves: Vec::new() };
+        assert_eq!(v1::PlayResponse::decode(bytes).unwrap(), expected);
+    }
+}

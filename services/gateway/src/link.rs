@@ -1,0 +1,72 @@
+//! Keeps one stream open to each live shard.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{StreamExt, stream};
+use tokio::{
+    sync::mpsc,
+    time::{sleep, timeout},
+};
+use tonic::Status;
+use worldkeep_api::{internal, routes::RouteTable};
+use worldkeep_runtime::{
+    Host,
+    auth::Secret,
+    peers::{self, Outage, PersistenceClient, ShardClient, within},
+};
+
+use crate::{hub::LinkId, shared::Shared};
+
+/// A shard speaks twice a second, so this much silence means that the link is dead.
+const SILENCE: Duration = Duration::from_secs(3);
+const RETRY_DELAY: Duration = Duration::from_millis(100);
+
+pub async fn follow_routes(host: Host, secret: Secret, persistence: PersistenceClient, hub: Shared) {
+    let (new_routes, mut routes) = mpsc::channel::<Arc<RouteTable>>(1);
+    host.spawn(peers::poll_routes(persistence, new_routes));
+    while let Some(routes) = routes.recv().await {
+        for lease in hub.lock().handle_routes(routes.clone()) {
+            host.spawn(keep_linked(peers::shard(&host, &secret, &routes.shards[&lease]), lease, hub.clone()));
+        }
+    }
+}
+
+async fn keep_linked(mut shard: ShardClient, lease: u64, hub: Shared) {
+    let what = format!("reach the shard with lease {lease}");
+    let mut outage = Outage::default();
+    loop {
+        let Some((link, first)) = hub.lock().open_link(lease) else { return };
+        let failure = run(&mut shard, &hub, link, first, || outage.ended(&what)).await;
+        hub.lock().handle_link_lost(link);
+        outage.failed(&what, &failure);
+        sleep(RETRY_DELAY).await;
+    }
+}
+
+/// Carries commands and notices until the link fails.
+async fn run(
+    shard: &mut ShardClient,
+    hub: &Shared,
+    link: LinkId,
+    first: internal::LinkRequest,
+    mut heard: impl FnMut(),
+) -> Status {
+    let source = hub.clone();
+    let commands =
+        stream::iter([first]).chain(stream::poll_fn(move |context| source.lock().poll_link(link, context)));
+    let mut notices = match within(SILENCE, shard.link(commands)).await {
+        Ok(notices) => notices,
+        Err(status) => return status,
+    };
+    loop {
+        match timeout(SILENCE, notices.message()).await {
+            Ok(Ok(Some(batch))) if hub.lock().is_current(link) => {
+                heard();
+                hub.lock().handle_notices(link, batch.notices);
+            }
+            Ok(Ok(_)) => return Status::unavailable("its lease has ended"),
+            Ok(Err(status)) => return status,
+            Err(_) => return Status::unavailable(format!("it was silent for {SILENCE:?}")),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Who is calling, and what their role allows.
+
+use std::{sync::Arc, time::Duration};
+
+use tonic::{Request, Status};
+use worldkeep_api::names::{self, SERVER_RECORD_PREFIX};
+use worldkeep_runtime::auth::Role;
+use worldkeep_world::ids::PlayerId;
+
+use super::Gateway;
+use crate::hub::{Actor, StreamOwner};
+
+const TRUSTED_SUBJECT: &str = "dev";
+
+#[derive(Clone)]
+pub struct Caller {
+    subject: Arc<str>,
+    /// `None` for a trusted caller, who is a game server and an operator.
+    role: Option<Role>,
+    lifetime: Duration,
+}
+
+impl Gateway {
+    pub(super) fn caller<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
+        let on_loopback = || request.remote_addr().is_some_and(|peer| peer.ip().to_canonical().is_loopback());
+        if self.config.trust_loopback && !request.metadata().contains_key("authorization") && on_loopback() {
+            return Ok(Caller { subject: TRUSTED_SUBJECT.into(), role: None, lifetime: Duration::MAX });
+        }
+        let now = self.host.since_unix_epoch();
+        let claims = self.config.secret.verify(request.metadata(), now)?;
+        match claims.role {
+            Role::Service => {
+                return Err(Status::permission_denied("a service's token is not for the public API"));
+            }
+            Role::Player => names::check_player(&claims.subject),
+            _ => names::check_text("its subject", &claims.subject),
+        }
+        .map_err(|cause| Status::unauthenticated(format!("the token is not valid: {cause}")))?;
+        let lifetime = Duration::from_secs(claims.expires).saturating_sub(now);
+        Ok(Caller { subject: claims.subject.into(), role: Some(claims.role), lifetime })
+    }
+}
+
+impl Caller {
+    pub fn is_player(&self) -> bool {
+        self.role == Some(Role::Player)
+    }
+
+    pub fn is(&self, role: Role) -> bool {
+        self.role.map_or(matches!(role, Role::GameServer | Role::Operator), |own| own == role)
+    }
+
+    /// `what` completes "this token may not ...".
+    pub fn require(&self, roles: &[Role], what: &str) -> Result<(), Status> {
+        if roles.iter().any(|&role| self.is(role)) {
+            return Ok(());
+        }
+        let name = |role: &Role| match role {
+            Role::Player => "a player",
+            Role::GameServer => "a game server",
+            Role::Editor => "an editor",
+            Role::Operator => "an operator",
+            Role::Service => "a service",
+        };
+        let allowed: Vec<&str> = roles.iter().map(name).collect();
+        Err(Status::permission_denied(format!("only {} may {what}", allowed.join(" or "))))
+    }
+
+    pub fn stream_owner(&self) -> StreamOwner {
+        StreamOwner { is_player: self.is_player(), lifetime: self.lifetime }
+    }
+
+    /// The player that a request names, if the caller may see them.
+    pub fn player(&self, named: &str) -> Result<PlayerId, Status> {
+        if self.is_player() {
+            return match named.is_empty() || named == &*self.subject {
+                true => Ok(self.subject.clone()),
+                false => Err(Status::permission_denied("a player's token is only for its own subject")),
+            };
+        }
+        self.require(&[Role::GameServer, Role::Operator], "see other players")?;
+        names::check_player(named)?;
+        Ok(named.into())
+    }
+
+    /// For reading a player, or logging them in.
+    pub fn reader(&self, named: &str) -> Result<Actor, Status> {
+        let sender = if self.is_player() { Arc::default() } else { self.subject.clone() };
+        Ok(Actor { player: self.player(named)?, sender, session: 0 })
+    }
+
+    /// For acting within a player's session.
+    pub fn actor(&self, named: &str, session: u64) -> Result<Actor, Status> {
+        self.require(&[Role::Player, Role::GameServer], "act for a player")?;
+        self.check_session(session)?;
+        Ok(Actor { session, ..self.reader(named)? })
+    }
+
+    pub fn check_session(&self, session: u64) -> Result<(), Status> {
+        match session {
+            0 if self.is_player() => Err(Status::invalid_argument("session is missing: log in first")),
+            _ => Ok(()),
+        }
+    }
+
+    /// The record that numbers a game server's actions that name no player, if the request is for that.
+    pub fn own_record(&self, named: &str) -> Option<Actor> {
+        let player = || format!("{SERVER_RECORD_PREFIX}{}", self.subject).into();
+        (named.is_empty() && self.is(Role::GameServer)).then(|| Actor {
+            player: player(),
+            sender: self.subject.clone(),
+            session: 0,
+        })
+    }
+}

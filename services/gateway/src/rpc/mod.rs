@@ -1,0 +1,74 @@
+//! The public services: who is calling, whether they may, and whether what they sent makes sense.
+
+mod admin;
+mod caller;
+mod requests;
+mod streaming;
+mod world;
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::oneshot,
+    time::{Instant, sleep},
+};
+use tonic::Status;
+use worldkeep_api::{routes::RouteTable, v1};
+use worldkeep_runtime::{Host, peers::PersistenceClient};
+
+use crate::{
+    Config,
+    catalogues::Catalogues,
+    hub::{Actor, Answer, Ask, Order, PATIENCE, ReplyTo},
+    shared::Shared,
+};
+
+const ROUTES_RECHECK: Duration = Duration::from_millis(20);
+/// How long a map that was just imported through another gateway may take to be known here.
+const NEW_MAP_PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Gateway {
+    pub host: Host,
+    pub config: Config,
+    pub hub: Shared,
+    pub persistence: PersistenceClient,
+    pub catalogues: Catalogues,
+}
+
+impl Gateway {
+    /// The routes, once `ready` says so or `patience` has passed.
+    async fn routes_when(&self, patience: Duration, ready: impl Fn(&RouteTable) -> bool) -> Arc<RouteTable> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let routes = self.hub.lock().routes();
+            if ready(&routes) || Instant::now() >= deadline {
+                return routes;
+            }
+            sleep(ROUTES_RECHECK).await;
+        }
+    }
+
+    /// The routes, given a moment to learn of the map with this name if there is one.
+    async fn routes(&self, map: &str) -> Result<Arc<RouteTable>, Status> {
+        if self.routes_when(PATIENCE, |routes| routes.version != 0).await.version == 0 {
+            return Err(Status::unavailable("the gateway cannot reach persistence"));
+        }
+        Ok(self
+            .routes_when(NEW_MAP_PATIENCE, |routes| map.is_empty() || requests::map(routes, map).is_ok())
+            .await)
+    }
+
+    async fn map(&self, name: &str) -> Result<v1::MapInfo, Status> {
+        requests::map(&*self.routes(name).await?, name).cloned()
+    }
+
+    async fn order(&self, actor: Actor, ask: Ask) -> Result<Answer, Status> {
+        let (reply, answer) = oneshot::channel();
+        self.hub.lock().submit(Order::new(actor, ask, ReplyTo::Call(reply)));
+        answered(answer).await
+    }
+}
+
+async fn answered<T>(answer: oneshot::Receiver<Result<T, Status>>) -> Result<T, Status> {
+    answer.await.unwrap_or_else(|_| Err(Status::unavailable("the gateway is stopping")))
+}

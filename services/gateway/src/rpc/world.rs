@@ -1,0 +1,195 @@
+//! `WorldService`.
+
+use tonic::{Request, Response, Status, Streaming};
+use worldkeep_api::{
+    convert,
+    gateway::world_service_server::WorldService,
+    internal,
+    routes::RegionKey,
+    v1::{self, clear_request::Area},
+};
+use worldkeep_runtime::auth::Role;
+use worldkeep_world::{Vec3, space::RegionId};
+
+use super::{
+    Gateway, answered,
+    caller::Caller,
+    requests,
+    streaming::{self, Events},
+};
+use crate::hub::{Actor, Answer, Ask};
+
+const DEFAULT_LOOK_ITEMS: u32 = 20;
+const MAX_LOOK_ITEMS: u32 = 2000;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+fn wrong_answer() -> Status {
+    Status::internal("a shard gave the wrong kind of answer")
+}
+
+impl Gateway {
+    async fn view(&self, actor: Actor, ask: Ask) -> Result<internal::RecordView, Status> {
+        let Answer::View(view) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
+        Ok(*view)
+    }
+
+    async fn viewpoint(
+        &self,
+        caller: &Caller,
+        request: &v1::LookRequest,
+    ) -> Result<(v1::MapInfo, Vec3), Status> {
+        if request.position.is_some() {
+            caller.require(&[Role::GameServer, Role::Editor, Role::Operator], "look from anywhere")?;
+            let pose = convert::pose(Some(v1::Pose { position: request.position, yaw: 0.0 }))?;
+            return Ok((self.map(&request.map).await?, pose.position));
+        }
+        let Answer::Located(map, pose) = self.order(caller.reader(&request.player)?, Ask::Locate).await?
+        else {
+            return Err(wrong_answer());
+        };
+        let routes = self.routes("").await?;
+        let route = routes
+            .maps
+            .get(&map)
+            .ok_or_else(|| Status::unavailable("the player's map is not known here yet"))?;
+        Ok((route.info.clone(), pose.position))
+    }
+}
+
+#[tonic::async_trait]
+impl WorldService for Gateway {
+    type WatchStream = Events;
+    type PlayStream = Events;
+
+    async fn login(&self, request: Request<v1::LoginRequest>) -> Reply<v1::LoginResponse> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Player, Role::GameServer], "log a player in")?;
+        let request = request.into_inner();
+        let actor = caller.reader(&request.player)?;
+        let (routes, named) = (self.routes(&request.map).await?, !request.map.is_empty());
+        // A returning player needs no map, however many there are.
+        let map_id =
+            if !named && routes.maps.len() > 1 { 0 } else { requests::map(&routes, &request.map)?.id };
+        let login = internal::Login {
+            map_id,
+            named,
+            may_travel: !caller.is_player(),
+            attempt: self.host.random_id(),
+        };
+        let internal::RecordView { session, player, next_sequence, recent, .. } =
+            self.view(actor, Ask::Login(login)).await?;
+        Ok(Response::new(v1::LoginResponse { session, player, next_sequence, recent }))
+    }
+
+    async fn logout(&self, request: Request<v1::LogoutRequest>) -> Reply<v1::LogoutResponse> {
+        let actor = self.caller(&request)?.actor(&request.get_ref().player, request.get_ref().session)?;
+        self.order(actor, Ask::Logout).await?;
+        Ok(Response::new(v1::LogoutResponse {}))
+    }
+
+    async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::GetPlayerResponse> {
+        let (caller, named) = (self.caller(&request)?, &request.get_ref().player);
+        let own = caller.own_record(named);
+        let is_player = own.is_none();
+        let view = self.view(own.map_or_else(|| caller.reader(named), Ok)?, Ask::Read).await?;
+        let player = view.player.filter(|_| is_player);
+        Ok(Response::new(v1::GetPlayerResponse {
+            player,
+            next_sequence: view.next_sequence,
+            recent: view.recent,
+        }))
+    }
+
+    async fn r#move(&self, request: Request<v1::MoveRequest>) -> Reply<v1::MoveResponse> {
+        let (actor, ask) = requests::report(&self.caller(&request)?, request.get_ref())?;
+        let Answer::Moved(response) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
+        Ok(Response::new(response))
+    }
+
+    async fn look(&self, request: Request<v1::LookRequest>) -> Reply<v1::LookResponse> {
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        let limit = match request.limit {
+            0 => DEFAULT_LOOK_ITEMS,
+            limit @ ..=MAX_LOOK_ITEMS => limit,
+            limit => {
+                return Err(Status::invalid_argument(format!(
+                    "limit must be at most {MAX_LOOK_ITEMS}, not {limit}"
+                )));
+            }
+        };
+        let (map, from) = self.viewpoint(&caller, &request).await?;
+        let region = RegionId::containing(from).expect("poses are checked on arrival");
+        let catalogue = self.catalogues.get(&map).await?;
+        let seen = self.hub.lock().look(RegionKey { map: map.id, region }, from, limit as usize);
+        let mut items = answered(seen).await?;
+        for nearby in &mut items {
+            let asset =
+                nearby.ground.as_ref().and_then(|ground| ground.item.as_ref()).map_or(0, |item| item.asset);
+            nearby.name = catalogue.name_of(asset).to_owned();
+        }
+        Ok(Response::new(v1::LookResponse { items }))
+    }
+
+    async fn act(&self, request: Request<v1::ActRequest>) -> Reply<v1::ActResponse> {
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        let routes = self.routes(&request.map).await?;
+        let (actor, ask) = requests::act(&caller, &routes, request)?;
+        let Answer::Acted(response) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
+        Ok(Response::new(response))
+    }
+
+    async fn watch(&self, request: Request<v1::WatchRequest>) -> Reply<Events> {
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        if request.players.is_empty() && request.regions.is_empty() {
+            return Err(Status::invalid_argument("name players or regions to watch"));
+        }
+        let routes = self.routes(&request.map).await?;
+        let interest = requests::interest(&caller, &routes, request)?;
+        let events = Events::open(&self.hub, &caller);
+        self.hub.lock().watch(events.id, interest);
+        Ok(Response::new(events))
+    }
+
+    async fn play(&self, request: Request<Streaming<v1::PlayRequest>>) -> Reply<Events> {
+        let caller = self.caller(&request)?;
+        self.routes("").await?;
+        let events = Events::open(&self.hub, &caller);
+        self.host.spawn(streaming::read_batches(self.hub.clone(), caller, events.id, request.into_inner()));
+        Ok(Response::new(events))
+    }
+
+    async fn clear(&self, request: Request<v1::ClearRequest>) -> Reply<v1::ClearResponse> {
+        self.caller(&request)?.require(&[Role::GameServer, Role::Operator], "clear items")?;
+        let request = request.into_inner();
+        let (regions, sphere): (Vec<RegionId>, _) = match request.area {
+            Some(Area::Region(region)) => (vec![convert::region(Some(region))?], None),
+            Some(Area::Sphere(sphere)) => (convert::sphere(sphere)?.regions().collect(), Some(sphere)),
+            Some(Area::Everything(true)) => (RegionId::all().collect(), None),
+            Some(Area::Everything(false)) | None => {
+                return Err(Status::invalid_argument("name a region, a sphere or everything"));
+            }
+        };
+        let map = self.map(&request.map).await?.id;
+        let removed = self
+            .hub
+            .lock()
+            .clear(regions.into_iter().map(|region| RegionKey { map, region }).collect(), sphere);
+        Ok(Response::new(v1::ClearResponse { removed: answered(removed).await? }))
+    }
+
+    async fn list_maps(&self, request: Request<v1::ListMapsRequest>) -> Reply<v1::ListMapsResponse> {
+        self.caller(&request)?;
+        let maps = self.routes("").await?.maps.values().map(|route| route.info.clone()).collect();
+        Ok(Response::new(v1::ListMapsResponse { maps }))
+    }
+
+    async fn get_catalogue(
+        &self,
+        request: Request<v1::GetCatalogueRequest>,
+    ) -> Reply<v1::GetCatalogueResponse> {
+        self.caller(&request)?;
+        let map = self.map(&request.get_ref().map).await?;
+        Ok(Response::new(self.catalogues.get(&map).await?.page(request.get_ref().first_asset)))
+    }
+}
