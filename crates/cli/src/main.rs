@@ -1,1 +1,135 @@
-fn main() {}
+//! The one binary. It only wires things together.
+
+mod audit;
+mod bots;
+mod content;
+mod dev;
+mod import;
+mod init;
+mod inspect;
+mod output;
+mod remote;
+mod secret;
+mod services;
+mod token;
+
+use std::{env, io, process::ExitCode, time::Duration};
+
+use anyhow::Context;
+use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
+use worldkeep_runtime::{logging, settings, shutdown};
+
+/// How long blocking work may hold up the end of the process.
+const EXIT_GRACE: Duration = Duration::from_millis(500);
+const COMMON: &str = "Options of every command";
+
+/// An open world server for multiplayer survival games.
+#[derive(Parser)]
+#[command(name = "worldkeep", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// What to log on standard error: a level, or a list such as warn,worldkeep_shard=debug
+    #[arg(long, global = true, value_name = "FILTER", default_value = "info,sqlx=warn", help_heading = COMMON)]
+    log: String,
+    /// How many threads run tasks
+    #[arg(long, global = true, value_name = "N", default_value_t = 1, help_heading = COMMON)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: u16,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a whole cluster in one process, with nothing to set up
+    Dev(dev::Dev),
+    Init(init::Init),
+    /// Check files and count what they hold, with no server
+    #[command(subcommand)]
+    Inspect(inspect::Inspect),
+    /// Upload content to a cluster
+    #[command(subcommand)]
+    Import(import::Import),
+    /// Make a token
+    Token(token::Token),
+    /// Play with bots, and report what they saw
+    Bots(bots::Bots),
+    /// Check that no item is duplicated or missing, and no acknowledged action lost
+    Audit(audit::Audit),
+    /// Run the service that clients talk to
+    Gateway(services::Gateway),
+    /// Run a service that holds regions and applies the rules
+    Shard(services::Shard),
+    /// Run the service that talks to the database
+    Persistence(services::Persistence),
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Dev(command) => command.run().await,
+            Self::Init(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Import(command) => command.run().await,
+            Self::Token(command) => command.run().await,
+            Self::Bots(command) => command.run().await,
+            Self::Audit(command) => command.run().await,
+            Self::Gateway(command) => command.run().await,
+            Self::Shard(command) => command.run().await,
+            Self::Persistence(command) => command.run().await,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    shutdown::exit_on_panic();
+    let outcome = match settings::parse(env::args_os().collect(), |name| env::var_os(name)) {
+        Ok(cli) => run(cli),
+        Err(settings::Error::Usage(usage)) => usage.exit(),
+        Err(error) => Err(error.into()),
+    };
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match outcome {
+        // With no context around it, this is standard output, whose reader has seen enough.
+        Err(error) if error.chain().len() > 1 || !error.downcast_ref().is_some_and(is_closed_pipe) => {
+            output::remark("error", output::explain(&error));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(Cli { command, log, threads }: Cli) -> anyhow::Result<()> {
+    logging::start(&log).context("--log is not a filter")?;
+    // Each client is a socket, and the usual soft limit is 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!("cannot raise the limit on open files: {error}");
+    }
+    let mut builder = if threads == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let runtime =
+        builder.worker_threads(threads.into()).enable_all().build().context("cannot start threads")?;
+    let outcome = runtime.block_on(command.run());
+    runtime.shutdown_timeout(EXIT_GRACE);
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_names_every_command_and_flag() {
+        let manual = include_str!("../../../docs/commands.md");
+        let mut commands = vec![Cli::command()];
+        commands[0].clone().debug_assert();
+        while let Some(command) = commands.pop() {
+            assert!(manual.contains(command.get_name()), "{}", command.get_name());
+            for flag in command.get_arguments().filter_map(clap::Arg::get_long) {
+                assert!(manual.contains(&format!("`--{flag}")), "--{flag} of {}", command.get_name());
+            }
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! `worldkeep dev`: every service in one process, over real gRPC.
+
+mod folder;
+
+use std::{
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, ensure};
+use tokio::time;
+use tonic::Code;
+use worldkeep_api::{internal, routes::RouteTable};
+use worldkeep_client::Client;
+use worldkeep_persistence::Database;
+use worldkeep_runtime::peers::{self, PersistenceClient};
+
+use self::folder::Folder;
+use crate::{
+    content::ContentArgs,
+    import::{Upload, map_name, name_of},
+    output, remote,
+    secret::SecretArgs,
+    services::{self, ANY_PORT, GATEWAY_ADDRESS, Periods, PlayerLimits, Port, Services},
+};
+
+const DEMO_NAME: &str = "demo";
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+
+#[derive(clap::Args)]
+pub struct Dev {
+    /// A map folder or world pack to import. Without it, a new world is the demo island
+    #[arg(long, value_name = "DIR")]
+    map: Option<PathBuf>,
+    #[command(flatten)]
+    content: ContentArgs,
+    /// The imported map's name [default: the folder's name]
+    #[arg(long, value_parser = map_name)]
+    name: Option<String>,
+    /// Where the world and its secret are kept
+    #[arg(long, value_name = "DIR", default_value = "worldkeep-data")]
+    data_dir: PathBuf,
+    /// Where clients connect. Those on loopback need no token
+    #[arg(long, value_name = "ADDR", default_value = GATEWAY_ADDRESS)]
+    listen: String,
+    /// How many shards share the map
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=64))]
+    shards: u8,
+    /// Keep the world here, such as postgres://USER@HOST/DATABASE [default: SQLite in the data folder]
+    #[arg(long, value_name = "URL")]
+    database_url: Option<String>,
+    #[command(flatten)]
+    limits: PlayerLimits,
+    #[command(flatten)]
+    periods: Periods,
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+impl Dev {
+    pub async fn run(self) -> anyhow::Result<()> {
+        // What is most likely to be wrong comes first, before anything is written.
+        let upload = self.load_map()?;
+        let given_secret = self.secret.optional()?;
+        let port = Port::bind(&self.listen).await;
+        let folder = Folder::lock(&self.data_dir)?;
+        let secret = given_secret.map_or_else(|| folder.secret(), Ok)?;
+        Services::run(secret, async |services| self.start(services, port?, &folder, upload).await).await
+    }
+
+    fn load_map(&self) -> anyhow::Result<Option<Upload>> {
+        let Some(dir) = &self.map else {
+            let ContentArgs { assets, server_config, pack, .. } = &self.content;
+            if !assets.is_empty() || server_config.is_some() || pack.is_some() {
+                output::remark("warning", "--assets, --server-config and --pack do nothing without --map");
+            }
+            return Ok(None);
+        };
+        Upload::new(self.name.clone().unwrap_or_else(|| name_of(dir)), &self.content.load(dir)?).map(Some)
+    }
+
+    async fn start(
+        &self,
+        services: &mut Services,
+        port: Port,
+        folder: &Folder,
+        mut upload: Option<Upload>,
+    ) -> anyhow::Result<()> {
+        let url = self.database_url.clone().map_or_else(|| folder.database_url(), Ok)?;
+        let database = Database::open(&url, &services.host).await.context("cannot open the database")?;
+        let sole_cluster = self.database_url.is_none();
+        let persistence =
+            services.persistence(Port::bind(ANY_PORT).await?, database, &self.periods, sole_cluster);
+        let persistence = persistence.await?.to_string();
+        let mut store = peers::persistence(&services.host, &services.secret, &persistence);
+        let address = services.gateway(port, persistence.clone(), &self.limits, true);
+        let token = remote::operator_token(&services.secret);
+        let operator = remote::connect(&reachable(address).to_string(), Some(&token)).await?;
+
+        if upload.is_none() && routes(&mut store).await?.maps.is_empty() {
+            let name = self.name.clone().unwrap_or_else(|| DEMO_NAME.to_owned());
+            upload = Some(Upload::new(name, &worldkeep_formats::pack::demo().content)?);
+        }
+        let imported = match upload {
+            Some(upload) => Some(upload.send(&operator).await?.name),
+            None => None,
+        };
+        let mut shards = Vec::new();
+        for _ in 0..self.shards {
+            shards.push(
+                services.shard(Port::bind(ANY_PORT).await?, persistence.clone(), None, None).to_string(),
+            );
+        }
+        let maps = served_maps(&mut store, &operator, &shards).await?;
+        services::ready(address)?;
+        output::print(next_steps(reachable(address), &maps, imported.as_ref()))
+    }
+}
+
+async fn routes(store: &mut PersistenceClient) -> anyhow::Result<RouteTable> {
+    let response =
+        store.get_routes(internal::GetRoutesRequest::default()).await.context("cannot read the routes")?;
+    Ok(response.into_inner().routes.unwrap_or_default().into())
+}
+
+/// The maps' names, once all `shards` have joined and every region has shown its loot through the gateway.
+async fn served_maps(
+    store: &mut PersistenceClient,
+    operator: &Client,
+    shards: &[String],
+) -> anyhow::Result<Vec<String>> {
+    let table = loop {
+        let table = routes(store).await?;
+        if shards.iter().all(|ours| table.shards.values().any(|joined| joined == ours)) {
+            break table;
+        }
+        time::sleep(POLL_INTERVAL).await;
+    };
+    let maps: Vec<_> = table.maps.into_values().map(|map| map.info.name).collect();
+    for map in &maps {
+        while let Err(status) = worldkeep_bots::survey(operator.world(), map).await {
+            // The gateway may not have heard of the map yet.
+            ensure!(
+                matches!(status.code(), Code::Unavailable | Code::NotFound),
+                "cannot serve {map}: {}",
+                status.message()
+            );
+            time::sleep(POLL_INTERVAL).await;
+        }
+    }
+    Ok(maps)
+}
+
+/// Where this machine reaches a port that listens on `address`.
+fn reachable(address: SocketAddr) -> SocketAddr {
+    match address {
+        _ if !address.ip().is_unspecified() => address,
+        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+    }
+}
+
+fn next_steps(address: SocketAddr, maps: &[String], imported: Option<&String>) -> String {
+    let addr =
+        if address.to_string() == GATEWAY_ADDRESS { String::new() } else { format!(" --addr {address}") };
+    let (mut serving, mut field, mut flag) =
+        (format!("Serving {}.", maps.join(", ")), String::new(), String::new());
+    if let [first, _, ..] = maps {
+        let map = imported.unwrap_or(first);
+        serving += " Requests must name one of them; another --data-dir starts a world apart.";
+        (field, flag) = (format!(r#", "map": "{map}""#), format!(" --map {map}"));
+    }
+    if !address.ip().is_loopback() {
+        serving += " Calls to this address need a token: see `worldkeep token --help`.";
+    }
+    format!(
+        r#"
+{serving} Try:
+
+  grpcurl -plaintext -d '{{"player": "ann"{field}}}' {address} worldkeep.v1.WorldService/Login
+  grpcurl -plaintext -d '{{"player": "ann"}}' {address} worldkeep.v1.WorldService/Look
+  worldkeep bots{addr}{flag} --players 50 --duration 10s --record bots.jsonl
+  worldkeep audit{addr} --record bots.jsonl
+  worldkeep init my-world
+"#
+    )
+}

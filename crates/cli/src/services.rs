@@ -1,0 +1,260 @@
+//! `worldkeep gateway`, `shard` and `persistence`, and the parts of them that `dev` puts together.
+
+use std::{net::SocketAddr, pin::pin, time::Duration};
+
+use anyhow::{Context, anyhow, ensure};
+use futures::future::join_all;
+use tokio::{net::TcpListener, task::JoinSet, time};
+use tonic::service::Routes;
+use worldkeep_api::{INTERNAL_DESCRIPTORS, PUBLIC_DESCRIPTORS};
+use worldkeep_persistence::{Database, OpenError};
+use worldkeep_runtime::{Host, Live, auth::Secret, check_address, serve, shutdown};
+
+use crate::{import::map_name, output, secret::SecretArgs};
+
+pub const GATEWAY_ADDRESS: &str = "127.0.0.1:7400";
+const PERSISTENCE_ADDRESS: &str = "127.0.0.1:7401";
+pub const ANY_PORT: &str = "127.0.0.1:0";
+/// How long a shard may take to commit what is pending. Nothing that was acknowledged depends on it.
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+const DATABASE_RETRY_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+pub struct Gateway {
+    /// Where clients connect
+    #[arg(long, value_name = "ADDR", default_value = GATEWAY_ADDRESS)]
+    listen: String,
+    /// Where the persistence service listens
+    #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
+    persistence: String,
+    #[command(flatten)]
+    limits: PlayerLimits,
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+#[derive(clap::Args)]
+pub struct PlayerLimits {
+    /// Multiplies how many actions of each kind a player may send in a second
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = positive)]
+    rate_scale: f32,
+    /// How fast a player may say that they move, in metres a second
+    #[arg(long, value_name = "SPEED", default_value_t = 30.0, value_parser = positive)]
+    max_speed: f32,
+}
+
+#[derive(clap::Args)]
+pub struct Shard {
+    /// Where gateways and other shards connect. Port 0 is any free one
+    #[arg(long, value_name = "ADDR", default_value = ANY_PORT)]
+    listen: String,
+    /// The address by which they reach this shard [default: where it listens]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    advertise: Option<String>,
+    /// Where the persistence service listens
+    #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
+    persistence: String,
+    /// Serve only this map [default: every map that has no shards of its own]
+    #[arg(long, value_name = "NAME", value_parser = map_name)]
+    map: Option<String>,
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Persistence {
+    /// Where gateways and shards connect
+    #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS)]
+    listen: String,
+    /// postgres://USER:PASSWORD@HOST/DATABASE, or sqlite://PATH
+    #[arg(long, value_name = "URL")]
+    database_url: String,
+    #[command(flatten)]
+    periods: Periods,
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Periods {
+    /// How long a silent shard keeps its regions
+    #[arg(long, value_name = "TIME", default_value = "3s", value_parser = humantime::parse_duration)]
+    lease_period: Duration,
+    /// How long the ledger keeps each action for audits [default: for ever]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    ledger_retention: Option<Duration>,
+}
+
+impl Gateway {
+    pub async fn run(self) -> anyhow::Result<()> {
+        Services::run(self.secret.required()?, async |services| {
+            let port = Port::bind(&self.listen).await?;
+            ready(services.gateway(port, self.persistence, &self.limits, false))
+        })
+        .await
+    }
+}
+
+impl Shard {
+    pub async fn run(self) -> anyhow::Result<()> {
+        Services::run(self.secret.required()?, async |services| {
+            let port = Port::bind(&self.listen).await?;
+            ensure!(
+                self.advertise.is_some() || !port.address.ip().is_unspecified(),
+                "a shard that listens on {} needs --advertise, the address by which others reach it",
+                self.listen
+            );
+            ready(services.shard(port, self.persistence, self.advertise, self.map))
+        })
+        .await
+    }
+}
+
+impl Persistence {
+    pub async fn run(self) -> anyhow::Result<()> {
+        Services::run(self.secret.required()?, async |services| {
+            let port = Port::bind(&self.listen).await?;
+            let database = services.wait_for_database(&self.database_url).await?;
+            ready(services.persistence(port, database, &self.periods, false).await?)
+        })
+        .await
+    }
+}
+
+pub fn ready(address: SocketAddr) -> anyhow::Result<()> {
+    output::print(format_args!("ready on {address}"))
+}
+
+/// A port that is listened on.
+pub struct Port {
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Port {
+    pub async fn bind(address: &str) -> anyhow::Result<Self> {
+        let listener =
+            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+        Ok(Self { address: listener.local_addr()?, listener })
+    }
+}
+
+/// The services of this process. Each method that starts one returns where it listens.
+pub struct Services {
+    pub host: Host,
+    pub secret: Secret,
+    servers: JoinSet<anyhow::Error>,
+    shards: Vec<worldkeep_shard::Handle>,
+}
+
+impl Services {
+    /// Serves what `start` starts, until a signal or a failure.
+    pub async fn run(
+        secret: Secret,
+        start: impl AsyncFnOnce(&mut Self) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut services =
+            Self { host: Host::new(Live), secret, servers: JoinSet::new(), shards: Vec::new() };
+        let signal = pin!(shutdown::requested()?);
+        let serving = async {
+            start(&mut services).await?;
+            Err(services.servers.join_next().await.context("no service was started")??)
+        };
+        let outcome = tokio::select! {
+            outcome = serving => outcome,
+            () = signal => Ok(()),
+        };
+        // The servers go on meanwhile: the shards need persistence, and owe replies.
+        let stopped = join_all(services.shards.into_iter().map(|shard| async move { shard.stop().await }));
+        if time::timeout(STOP_TIMEOUT, stopped).await.is_err() {
+            tracing::warn!("stopping without giving up the lease, which will expire");
+        }
+        outcome
+    }
+
+    pub fn gateway(
+        &mut self,
+        port: Port,
+        persistence: String,
+        limits: &PlayerLimits,
+        trust_loopback: bool,
+    ) -> SocketAddr {
+        let &PlayerLimits { rate_scale, max_speed } = limits;
+        let secret = self.secret.clone();
+        let config = worldkeep_gateway::Config { secret, persistence, trust_loopback, rate_scale, max_speed };
+        let routes = worldkeep_gateway::start(self.host.clone(), config);
+        self.serve(port, routes, PUBLIC_DESCRIPTORS, &worldkeep_gateway::SERVICE_NAMES)
+    }
+
+    pub fn shard(
+        &mut self,
+        port: Port,
+        persistence: String,
+        advertise: Option<String>,
+        map: Option<String>,
+    ) -> SocketAddr {
+        let advertise = advertise.unwrap_or_else(|| port.address.to_string());
+        let config = worldkeep_shard::Config { secret: self.secret.clone(), persistence, advertise, map };
+        let (routes, handle) = worldkeep_shard::start(self.host.clone(), config);
+        self.shards.push(handle);
+        self.serve(port, routes, INTERNAL_DESCRIPTORS, &[worldkeep_shard::SERVICE_NAME])
+    }
+
+    pub async fn persistence(
+        &mut self,
+        port: Port,
+        database: Database,
+        periods: &Periods,
+        sole_cluster: bool,
+    ) -> anyhow::Result<SocketAddr> {
+        let &Periods { lease_period, ledger_retention } = periods;
+        let secret = self.secret.clone();
+        let config = worldkeep_persistence::Config { secret, lease_period, ledger_retention, sole_cluster };
+        let routes = worldkeep_persistence::start(self.host.clone(), database, config).await?;
+        Ok(self.serve(port, routes, INTERNAL_DESCRIPTORS, &[worldkeep_persistence::SERVICE_NAME]))
+    }
+
+    /// Waits while a database server is away. A fault that waiting cannot mend is an error.
+    pub async fn wait_for_database(&self, url: &str) -> anyhow::Result<Database> {
+        let mut logged = String::new();
+        loop {
+            match Database::open(url, &self.host).await {
+                Err(error @ OpenError::Unreachable { .. }) if !url.starts_with("sqlite:") => {
+                    if std::mem::replace(&mut logged, error.to_string()) != logged {
+                        tracing::warn!("waiting for the database: {error}");
+                    }
+                }
+                opened => return opened.context("cannot open the database"),
+            }
+            time::sleep(DATABASE_RETRY_INTERVAL).await;
+        }
+    }
+
+    fn serve(
+        &mut self,
+        port: Port,
+        routes: Routes,
+        descriptors: &'static [u8],
+        names: &'static [&str],
+    ) -> SocketAddr {
+        let Port { listener, address } = port;
+        self.servers.spawn(async move {
+            let ended = serve(listener, routes, descriptors, names).await;
+            ended
+                .map_or_else(|error| anyhow!(error), |()| anyhow!("the port closed"))
+                .context(format!("cannot serve {address}"))
+        });
+        address
+    }
+}
+
+fn address(text: &str) -> Result<String, String> {
+    check_address(text).map(|()| text.to_owned())
+}
+
+fn positive(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|number: &f32| number.is_finite() && *number > 0.0)
+        .ok_or("must be a number above 0")
+}
