@@ -12,21 +12,10 @@ pub struct Database {
 impl Database {
     /// A new, empty database on the throw-away server.
     pub async fn postgres() -> Self {
-        let database = Self::postgres_to_come();
-        database.create().await;
-        database
-    }
-
-    /// A database that does not exist until [`Database::create`].
-    pub fn postgres_to_come() -> Self {
-        let server = server().url;
-        let (base, _) = server.rsplit_once('/').expect("the URL ends with a database");
-        Self { url: format!("{base}/test_{:016x}", rand::random::<u64>()) }
-    }
-
-    pub async fn create(&self) {
-        let name = self.url.rsplit('/').next().unwrap();
-        server().execute(&format!("CREATE DATABASE {name}")).await;
+        let (server, name) = (server(), format!("test_{:016x}", rand::random::<u64>()));
+        server.execute(&format!("CREATE DATABASE {name}")).await;
+        let (base, _) = server.url.rsplit_once('/').expect("the URL ends with a database");
+        Self { url: format!("{base}/{name}") }
     }
 
     /// The SQLite file of `dev --data-dir DIR`.

@@ -1,0 +1,78 @@
+//! `audit` notices what was done to the database or the record by hand.
+
+use std::fs;
+
+use worldkeep_cluster_tests::{Cluster, Role};
+
+use crate::support::{Playing, assert_clean_audit, take_nearest};
+
+async fn on_postgres() -> Cluster {
+    let cluster = Cluster::apart(1).await;
+    cluster.import(&[&cluster.demo_pack().await]).await;
+    cluster
+}
+
+async fn assert_finds(cluster: &Cluster, duplicated: u64, missing: u64) {
+    let audit = cluster.run(&["audit", "--json"]).await.failure("the audit failed").json();
+    assert_eq!([&audit["duplicated"], &audit["missing"]], [duplicated, missing], "{audit:#}");
+    assert_ne!(audit["findings"].as_array().unwrap().len(), 0);
+}
+
+async fn notices_rows_changed_by_hand(cluster: Cluster) {
+    let in_bag = take_nearest(&cluster.client("server", Role::GameServer).await, "ann").await;
+    cluster.run(&["audit"]).await.success();
+    let change = async |sql: String| assert_eq!(cluster.database.execute(&sql).await, 1);
+    let copy_as = |id: u64| {
+        let rest = "map_id, region, asset, amount, quality, state, x, y, z, dropped, since_ms, moves";
+        format!("INSERT INTO ground_items (id, {rest}) SELECT {id}, {rest} FROM ground_items LIMIT 1")
+    };
+    // An item that is also in a bag, and then a copy under an id of its own.
+    for id in [in_bag, 1 << 60] {
+        change(copy_as(id)).await;
+        assert_finds(&cluster, 1, 0).await;
+        change(format!("DELETE FROM ground_items WHERE id = {id}")).await;
+        cluster.run(&["audit"]).await.success();
+    }
+    change("DELETE FROM ground_items WHERE id = (SELECT min(id) FROM ground_items)".into()).await;
+    assert_finds(&cluster, 0, 1).await;
+    change("DELETE FROM players WHERE player = 'ann'".into()).await;
+    assert_finds(&cluster, 0, 2).await;
+}
+
+#[tokio::test]
+async fn a_row_duplicated_or_deleted_by_hand_fails_the_audit_on_postgres() {
+    notices_rows_changed_by_hand(on_postgres().await).await;
+}
+
+#[tokio::test]
+async fn a_row_duplicated_or_deleted_by_hand_fails_the_audit_on_sqlite() {
+    notices_rows_changed_by_hand(Cluster::dev(&[]).await).await;
+}
+
+#[tokio::test]
+async fn a_record_may_be_cut_short_but_not_damaged_or_invented() {
+    let cluster = Cluster::dev(&[]).await;
+    let mut bots = Playing::start(&cluster, 5);
+    bots.reach(50).await;
+    let path = bots.record.clone();
+    let (_, record) = bots.stop().await;
+    assert_clean_audit(&cluster, record.len()).await;
+    let whole = fs::read_to_string(&path).unwrap();
+    let audit = async |text: String| {
+        fs::write(&path, text).unwrap();
+        cluster.run(&["audit", "--json", "--record", &path]).await
+    };
+
+    let cut = audit(whole[..whole.len() - 20].to_owned()).await.success();
+    assert!(cut.stderr.contains("cut short"), "{cut:?}");
+    assert_eq!(cut.json()["checked_actions"], record.len() - 1);
+
+    let damaged =
+        audit(format!("{whole}\x1b[2J\n{whole}")).await.failure(&format!("line {}", record.len() + 1));
+    assert_eq!(damaged.stdout, "");
+
+    let mut invented = record[0].clone();
+    invented.sequence += 1_000_000;
+    let lost = audit(whole + &serde_json::to_string(&invented).unwrap()).await.failure("1 lost");
+    assert_eq!(lost.json()["lost_actions"], 1);
+}

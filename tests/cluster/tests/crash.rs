@@ -1,0 +1,105 @@
+//! The main job: bots loot a map on two shards, everything is killed, and what they were told stays true.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use worldkeep_bots::record::Entry;
+use worldkeep_cluster_tests::{Cluster, corpus};
+
+use crate::support::{Playing, assert_clean_audit, number};
+
+const BOTS: u32 = 200;
+const ACTIONS_BEFORE: usize = 5_000;
+const ACTIONS_AFTER: usize = 6_000;
+
+/// Each test fills a small machine, and side by side they would only starve each other's leases.
+static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
+async fn on_postgres(map: Option<String>, flags: &[&str]) {
+    let _turn = TURN.lock().await;
+    let cluster = Cluster::apart(2).await;
+    let map = match map {
+        Some(map) => map,
+        None => cluster.demo_pack().await,
+    };
+    cluster.import(&[&[map.as_str()], flags].concat()).await;
+    survives_sigkill(cluster).await;
+}
+
+async fn on_sqlite(flags: &[&str]) {
+    let _turn = TURN.lock().await;
+    survives_sigkill(Cluster::dev(flags).await).await;
+}
+
+async fn survives_sigkill(mut cluster: Cluster) {
+    let mut bots = Playing::start(&cluster, BOTS);
+    bots.reach(ACTIONS_BEFORE).await;
+    cluster.kill().await;
+    let first_holders = holders(&cluster).await;
+    cluster.start().await;
+    // Each bot waits for one answer at most, so what comes beyond those was decided after the restart.
+    let restarted_at = bots.acknowledged() + BOTS as usize;
+    bots.reach(restarted_at + ACTIONS_AFTER).await;
+    let (report, record) = bots.stop().await;
+
+    assert_eq!(report["acknowledged"], record.len());
+    assert!(number(&report, "errors") >= BOTS.into(), "every bot lost its stream: {report:#}");
+    assert!(number(&report, "refused") < number(&report, "acknowledged") / 2, "{report:#}");
+    let (before, after) = (&record[..ACTIONS_BEFORE], &record[restarted_at..]);
+    assert!(shard_crossers(before, &first_holders) > 0, "nobody crossed a shard border before the kill");
+    assert!(shard_crossers(after, &holders(&cluster).await) > 0, "nobody crossed a shard border after it");
+    let numbers: BTreeSet<_> = record.iter().map(|entry| (&entry.player, entry.sequence)).collect();
+    assert_eq!(numbers.len(), record.len(), "an action was acknowledged twice");
+    println!("{report:#}\n{:#}", assert_clean_audit(&cluster, record.len()).await);
+}
+
+/// The lease that holds each region, by its x and z.
+async fn holders(cluster: &Cluster) -> BTreeMap<[u32; 2], i64> {
+    let sql = "SELECT region, holder FROM regions WHERE holder IS NOT NULL";
+    let rows = cluster.database.numbers(sql).await;
+    rows.into_iter().map(|row| ([row[0] as u32 / 64, row[0] as u32 % 64], row[1])).collect()
+}
+
+/// How many players took or dropped items in the regions of more than one holder.
+fn shard_crossers(record: &[Entry], holders: &BTreeMap<[u32; 2], i64>) -> usize {
+    let mut visited: BTreeMap<&str, BTreeSet<i64>> = BTreeMap::new();
+    for entry in record.iter().filter(|entry| ["take", "drop"].contains(&entry.kind.as_str())) {
+        visited.entry(&entry.player).or_default().extend(holders.get(&entry.region));
+    }
+    let crossers = visited.values().filter(|holders| holders.len() > 1).count();
+    println!("{crossers} of {} players crossed a shard border", visited.len());
+    crossers
+}
+
+#[tokio::test]
+async fn the_demo_survives_sigkill_on_postgres() {
+    on_postgres(None, &[]).await;
+}
+
+#[tokio::test]
+async fn the_demo_survives_sigkill_on_sqlite() {
+    on_sqlite(&[]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus"]
+async fn corpus_devons_city_survives_sigkill_on_postgres() {
+    on_postgres(Some(corpus("maps/devons-city")), &["--assets", &corpus("assets/vanilla")]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus"]
+async fn corpus_wmod_survives_sigkill_on_postgres() {
+    on_postgres(Some(corpus("maps/wmod")), &["--assets", &corpus("assets/vanilla")]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus"]
+async fn corpus_devons_city_survives_sigkill_on_sqlite() {
+    on_sqlite(&["--map", &corpus("maps/devons-city"), "--assets", &corpus("assets/vanilla")]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus"]
+async fn corpus_wmod_survives_sigkill_on_sqlite() {
+    on_sqlite(&["--map", &corpus("maps/wmod"), "--assets", &corpus("assets/vanilla")]).await;
+}

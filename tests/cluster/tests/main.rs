@@ -1,0 +1,11 @@
+//! Tests of the built binary. They are one program, so that they link once.
+
+mod audit;
+mod bots;
+mod commands;
+mod crash;
+mod dev;
+mod imports;
+mod readme;
+mod services;
+mod support;
