@@ -167,3 +167,6 @@ fn status(error: sqlx::Error) -> Status {
         Status::unavailable(format!("the database is not available: {error}"))
     }
 }
+
+#[cfg(test)]
+mod tests;

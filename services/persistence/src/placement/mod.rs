@@ -68,3 +68,6 @@ fn first_share(weights: &[u64], shares: usize) -> usize {
     });
     fitting.count().clamp(1, weights.len() + 1 - shares)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,31 @@
+//! One suite for both databases, through the gRPC service.
+
+/// Makes a test of each function for each database. A function that is left out is dead code.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {
+        mod postgres {$(
+            #[tokio::test]
+            async fn $test() {
+                super::$test(crate::cluster::Cluster::on_postgres().await).await;
+            }
+        )*}
+        mod sqlite {$(
+            #[tokio::test]
+            async fn $test() {
+                super::$test(crate::cluster::Cluster::on_sqlite().await).await;
+            }
+        )*}
+    };
+}
+
+mod audit;
+mod claims;
+mod cluster;
+mod commits;
+mod content;
+mod leases;
+mod opening;
+mod postgres_only;
+mod pruning;
+mod replay;
+mod rows;

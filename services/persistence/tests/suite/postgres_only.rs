@@ -1,0 +1,104 @@
+//! Row locks, session settings and lost connections, which SQLite does not have.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use sqlx::{Connection, PgConnection};
+use tonic::Code;
+use worldkeep_api::internal::{claimed_record::State, *};
+use worldkeep_persistence::Config;
+
+use crate::{
+    cluster::{Cluster, Place, config, eventually},
+    rows::*,
+};
+
+/// Holds the locks of a statement until it is dropped.
+async fn lock(cluster: &Cluster, statement: &'static str) -> PgConnection {
+    let mut connection = PgConnection::connect(&cluster.place.url).await.unwrap();
+    sqlx::raw_sql("BEGIN").execute(&mut connection).await.unwrap();
+    sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+    connection
+}
+
+#[tokio::test]
+async fn a_commit_skips_the_rows_that_others_have_locked() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shard = cluster.join(1).await;
+    shard.claim("ann").await;
+    shard.commit(releasing("ann", 0)).await;
+    let time_ms = shard.clock().await;
+
+    let _locks = lock(
+        &cluster,
+        "UPDATE players SET version = 5; SELECT FROM regions FOR UPDATE; SELECT FROM map_clocks FOR UPDATE",
+    )
+    .await;
+    let answer = shard
+        .commit(CommitRequest { claimed_regions: set(&[REGION]), clocks: vec![MAP], ..claiming(&["ann"]) })
+        .await;
+    assert_eq!(answer.records[0].state, Some(State::Elsewhere(0)));
+    assert_eq!((answer.regions, answer.clocks), (vec![], vec![MapClock { map_id: MAP, time_ms }]));
+}
+
+#[tokio::test]
+async fn a_commit_that_waits_too_long_for_a_lock_can_be_retried() {
+    let mut cluster = Cluster::on_postgres().await;
+    cluster.join(1).await;
+    cluster.restart(Config { lease_period: Duration::from_secs(3), ..config() }).await;
+    let (mut shard, batch) = (cluster.shard(1, 0), CommitRequest { wanted_ids: 1, ..making([1]) });
+
+    let counter = lock(&cluster, "SELECT FROM counters FOR UPDATE").await;
+    assert_eq!(shard.send_next(batch.clone()).await.unwrap_err().code(), Code::Unavailable);
+    counter.close().await.unwrap();
+    assert_eq!(shard.commit(batch).await.first_id, 1);
+}
+
+#[tokio::test]
+async fn a_commit_that_its_caller_abandons_rolls_back() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shard = cluster.join(1).await;
+    let counter = lock(&cluster, "SELECT FROM counters FOR UPDATE").await;
+    let waiting = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    tokio::select! {
+        answer = shard.send_next(CommitRequest { wanted_ids: 1, ..making([1]) }) => panic!("no wait: {answer:?}"),
+        () = eventually("the commit waits", async || cluster.place.number(waiting).await == 1) => {}
+    }
+    // The connection carries frames in order, so the service has heard of the cancellation after this call.
+    cluster.routes().await;
+    counter.close().await.unwrap();
+    shard.commit(making([2])).await;
+    assert_eq!(cluster.ground_ids().await, [2]);
+}
+
+async fn cut_connections(place: &Place) {
+    let cut = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+        WHERE datname = current_database() AND application_name = 'worldkeep'";
+    place.by_hand(cut).await;
+}
+
+#[tokio::test]
+async fn the_first_commit_after_every_connection_died_succeeds() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shards = join_all((1..=5).map(|lease| cluster.join(lease))).await;
+    cut_connections(&cluster.place).await;
+    shards[0].commit(making([1])).await;
+}
+
+#[tokio::test]
+async fn commits_are_synchronous_whatever_the_server_prefers() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shard = cluster.join(1).await;
+    cluster.place.by_hand("ALTER TABLE ledger ADD setting TEXT DEFAULT NULL; ALTER TABLE ledger ALTER setting SET DEFAULT current_setting('synchronous_commit')").await;
+    for (preferred, used) in [("off", "on"), ("remote_apply", "remote_apply")] {
+        let prefer =
+            format!("'ALTER DATABASE ' || current_database() || ' SET synchronous_commit = {preferred}'");
+        cluster.place.by_hand(&format!("DO $$ BEGIN EXECUTE {prefer}; END $$")).await;
+        cut_connections(&cluster.place).await;
+        shard.commit(making([shard.batch + 1])).await;
+        assert_eq!(
+            cluster.place.number(&format!("SELECT COUNT(*) FROM ledger WHERE setting = '{used}'")).await,
+            1
+        );
+    }
+}
