@@ -19,8 +19,8 @@ pub async fn take(transaction: &mut Transaction, batch: &CommitRequest) -> Resul
     for set in &batch.claimed_regions {
         let regions = Sql::new(
             "UPDATE regions SET holder = $1, epoch = epoch + 1
-             WHERE map_id = $2 AND region IN (
-                 SELECT region FROM regions AS wanted
+             WHERE (map_id, region) IN (
+                 SELECT map_id, region FROM regions AS wanted
                  WHERE map_id = $2 AND region {in}($3)
                    AND (holder IS NULL OR (SELECT revoked FROM leases WHERE id = wanted.holder))
                    AND EXISTS (

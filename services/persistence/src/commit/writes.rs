@@ -1,4 +1,7 @@
 //! The statements that write a batch's rows. A new table adds one to [`rows`].
+//!
+//! The holder is compared with a column of `{rows}`, not with one value. Postgres's statistics know no new
+//! lease, so it would expect that value to match one row, and compare each held row with each given one.
 
 use worldkeep_api::internal::CommitRequest;
 
@@ -19,9 +22,10 @@ fn regions(batch: &CommitRequest) -> Sql<'_> {
         "UPDATE regions
          SET version = given.version, filled = given.filled, last_respawn_ms = given.last_respawn_ms,
              time_ms = given.time_ms
-         FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region AND holder = $1",
+         FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region
+           AND holder = given.lease",
     )
-    .bind(batch.lease)
+    .column("lease", rows().map(|_| batch.lease))
     .column("map_id", rows().map(|row| row.map_id))
     .column("region", rows().map(|row| row.region))
     .column("version", rows().map(|row| row.version))
@@ -38,9 +42,9 @@ fn records(batch: &CommitRequest) -> Sql<'_> {
         "UPDATE players
          SET map_id = given.map_id, version = given.version, x = given.x, y = given.y, z = given.z,
              record = given.record
-         FROM {rows} WHERE players.player = given.player AND holder = $1",
+         FROM {rows} WHERE players.player = given.player AND holder = given.lease",
     )
-    .bind(batch.lease)
+    .column("lease", rows().map(|_| batch.lease))
     .column("player", rows().map(|row| &row.player))
     .column("map_id", rows().map(|row| row.map_id))
     .column("version", rows().map(|row| row.version))
@@ -71,9 +75,10 @@ pub fn releases(batch: &CommitRequest) -> Vec<Sql<'_>> {
     let released = check::regions(&batch.released_regions);
     let regions = Sql::new(
         "UPDATE regions SET holder = NULL, epoch = epoch + 1
-         FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region AND holder = $1",
+         FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region
+           AND holder = given.lease",
     )
-    .bind(batch.lease)
+    .column("lease", released.clone().map(|_| batch.lease))
     .column("map_id", released.clone().map(|(map, _)| map))
     .column("region", released.map(|(_, region)| region))
     .each_row_or("the batch releases a region that its lease does not hold");
@@ -81,9 +86,9 @@ pub fn releases(batch: &CommitRequest) -> Vec<Sql<'_>> {
     let records = Sql::new(
         "UPDATE players
          SET holder = (SELECT id FROM leases WHERE id = given.to_lease AND NOT revoked), epoch = epoch + 1
-         FROM {rows} WHERE players.player = given.player AND holder = $1",
+         FROM {rows} WHERE players.player = given.player AND holder = given.lease",
     )
-    .bind(batch.lease)
+    .column("lease", batch.released_records.iter().map(|_| batch.lease))
     .column("player", batch.released_records.iter().map(|release| &release.player))
     .column("to_lease", batch.released_records.iter().map(|release| release.to_lease))
     .each_row_or("the batch releases a record that its lease does not hold");

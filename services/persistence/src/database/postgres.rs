@@ -21,9 +21,9 @@ const FIRST_CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each mix of statements that run together is prepared separately.
 const PREPARED_STATEMENTS: usize = 512;
 
-/// Every statement has an index to use. Without this, a plan that was cached while a table was small
-/// would go on scanning it as it grows.
-const SESSION_SETTINGS: &str = "SET enable_seqscan = off; SET jit = off";
+/// A plan that was cached while a table was tiny would go on comparing each of its rows with each row of a
+/// batch as it grows, so every run is planned afresh.
+const SESSION_SETTINGS: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off";
 /// An audit computes between its reads. The timeout only keeps a stalled one from blocking vacuum for ever.
 const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
     SET LOCAL idle_in_transaction_session_timeout = '10min'";

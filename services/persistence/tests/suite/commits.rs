@@ -14,7 +14,7 @@ on_both_databases!(
     a_repeated_batch_applies_once,
     copies_of_a_batch_that_race_apply_once,
     a_stale_batch_changes_and_claims_nothing,
-    a_revoked_writer_writes_nothing,
+    r04_a_revoked_writer_writes_nothing,
     a_commit_that_races_its_revocation_is_all_or_nothing,
     a_skipped_batch_revokes_every_lease,
     an_unknown_lease_starts_one_new_timeline,
@@ -101,7 +101,7 @@ async fn a_stale_batch_changes_and_claims_nothing(cluster: Cluster) {
     assert_eq!(shard.commit(CommitRequest { wanted_ids: 1, ..Default::default() }).await.first_id, 11);
 }
 
-async fn a_revoked_writer_writes_nothing(cluster: Cluster) {
+async fn r04_a_revoked_writer_writes_nothing(cluster: Cluster) {
     let (mut paused, mut heir) = (cluster.join(1).await, cluster.join(2).await);
     paused.commit(CommitRequest { claimed_records: claiming(&["ann"]).claimed_records, ..making([1]) }).await;
     cluster.leave(1).await;
