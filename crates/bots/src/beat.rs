@@ -16,7 +16,7 @@ const NEAR_METRES: f32 = REGION_METRES / 2.0;
 /// How far past a border a beat goes where no loot draws it.
 const BEYOND_METRES: f32 = 16.0;
 /// How much rather a bot goes to a stretch with loot than to a bare one.
-const LOOT_PREFERENCE: f64 = 8.0;
+const LOOT_PREFERENCE: f64 = 24.0;
 const HALF_SIDE: i32 = REGIONS_PER_SIDE as i32 / 2;
 /// The indices of x and z in a point.
 const AXES: [usize; 2] = [0, 2];

@@ -106,7 +106,7 @@ impl Bot {
             let Err(status) = self.play().await;
             self.note(Note::Error(format!("{}: {}", self.name, status.message()))).await;
             self.mirror.suspend();
-            self.version = 0;
+            (self.version, self.next_turn) = (0, Instant::now());
             if let Some(pending) = &mut self.pending {
                 (pending.sent, pending.in_doubt) = (false, true);
             }

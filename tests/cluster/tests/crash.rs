@@ -8,6 +8,7 @@ use worldkeep_cluster_tests::{Cluster, corpus};
 use crate::support::{Playing, assert_clean_audit, number};
 
 const BOTS: u32 = 200;
+const MIN_CROSSERS: usize = 20;
 const ACTIONS_BEFORE: usize = 5_000;
 const ACTIONS_AFTER: usize = 6_000;
 
@@ -45,8 +46,9 @@ async fn survives_sigkill(mut cluster: Cluster) {
     assert!(number(&report, "errors") >= BOTS.into(), "every bot lost its stream: {report:#}");
     assert!(number(&report, "refused") < number(&report, "acknowledged") / 2, "{report:#}");
     let (before, after) = (&record[..ACTIONS_BEFORE], &record[restarted_at..]);
-    assert!(shard_crossers(before, &first_holders) > 0, "nobody crossed a shard border before the kill");
-    assert!(shard_crossers(after, &holders(&cluster).await) > 0, "nobody crossed a shard border after it");
+    for (part, holders) in [(before, first_holders), (after, holders(&cluster).await)] {
+        assert!(shard_crossers(part, &holders) >= MIN_CROSSERS, "too few bots crossed a shard border");
+    }
     let numbers: BTreeSet<_> = record.iter().map(|entry| (&entry.player, entry.sequence)).collect();
     assert_eq!(numbers.len(), record.len(), "an action was acknowledged twice");
     println!("{report:#}\n{:#}", assert_clean_audit(&cluster, record.len()).await);
