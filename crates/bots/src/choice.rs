@@ -9,7 +9,7 @@ use rand::{
 };
 use tokio::time::Instant;
 use worldkeep_client::{Mirror, v1, v1::action::Kind as Action};
-use worldkeep_world::space::{RegionId, Sphere};
+use worldkeep_world::space::RegionId;
 
 use crate::{Rng, bag::Bag};
 
@@ -72,7 +72,10 @@ pub(crate) struct Scene<'a> {
 impl Scene<'_> {
     /// The ground items of the regions that come within reach.
     fn ground(&self) -> impl Iterator<Item = (v1::Region, Vec3, &v1::GroundItem)> {
-        let regions = Sphere { centre: self.position, radius: REACH_METRES }.regions().map(v1::Region::from);
+        let around = RegionId::containing(self.position).into_iter().flat_map(|region| region.around(1));
+        let regions = around
+            .filter(|&region| is_in_reach(self.position, region.clamp(self.position)))
+            .map(v1::Region::from);
         regions.flat_map(|region| {
             let items =
                 self.mirror.region(self.bag.player.map_id, region).into_iter().flat_map(|r| r.items());
@@ -92,6 +95,10 @@ impl Scene<'_> {
     fn here(&self, kind: Kind, action: Action, item: (u64, u32)) -> Option<Choice> {
         Some(Choice { kind, action, region: RegionId::containing(self.position)?.into(), item })
     }
+}
+
+fn is_in_reach(position: Vec3, point: Vec3) -> bool {
+    position.distance_squared(point) <= REACH_METRES * REACH_METRES
 }
 
 pub(crate) struct Chooser {
@@ -159,7 +166,7 @@ impl Chooser {
         let scavenging = self.rng.random_bool(SCAVENGING_CHANCE);
         let mut wanted: Vec<_> = scene
             .ground()
-            .filter(|(_, point, _)| point.distance_squared(scene.position) <= REACH_METRES * REACH_METRES)
+            .filter(|(_, point, _)| is_in_reach(scene.position, *point))
             .filter_map(|(region, _, ground)| Some((region, ground.dropped, ground.item.as_ref()?)))
             .filter(|(_, dropped, item)| !dropped || scavenging || self.dropped.contains(&item.id))
             .collect();

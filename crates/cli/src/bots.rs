@@ -77,7 +77,7 @@ impl Bots {
         };
         let report = swarm.run(record, shutdown::requested()?).await.with_context(cannot_write)?;
         if let Some(error) = &report.last_error {
-            output::remark("note", format_args!("the last error was of {error}"));
+            output::remark("last error", error);
         }
         output::report(&report, self.json, &SUMMARY)
     }
