@@ -63,10 +63,10 @@ impl Dev {
         // What is most likely to be wrong comes first, before anything is written.
         let upload = self.load_map()?;
         let given_secret = self.secret.optional()?;
-        let port = Port::bind(&self.listen).await;
         let folder = Folder::lock(&self.data_dir)?;
+        let port = Port::bind(&self.listen).await?;
         let secret = given_secret.map_or_else(|| folder.secret(), Ok)?;
-        Services::run(secret, async |services| self.start(services, port?, &folder, upload).await).await
+        Services::run(secret, async |services| self.start(services, port, &folder, upload).await).await
     }
 
     fn load_map(&self) -> anyhow::Result<Option<Upload>> {
