@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let public = ["worldkeep/v1/world.proto", "worldkeep/v1/admin.proto"];
     let internal =
-        ["persistence", "shard", "stored"].map(|name| format!("worldkeep/internal/v1/{name}.proto"));
+        ["persistence", "power", "shard", "stored"].map(|name| format!("worldkeep/internal/v1/{name}.proto"));
 
     let public_files = protox::compile(public, [ROOT])?;
     let all_files = protox::compile(internal, [ROOT])?;

@@ -24,7 +24,41 @@ impl RegionKey {
     }
 
     pub fn at(self, version: u64, epoch: u64) -> v1::RegionVersion {
-        v1::RegionVersion { map_id: self.map, region: Some(self.region.into()), version, epoch }
+        Channel::items(self).at(version, epoch)
+    }
+}
+
+/// A layer of a region: what has a version, and can be subscribed to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Channel {
+    pub key: RegionKey,
+    pub layer: v1::Layer,
+}
+
+impl Channel {
+    pub const LAYERS: [v1::Layer; 2] = [v1::Layer::Unspecified, v1::Layer::Entities];
+
+    pub fn items(key: RegionKey) -> Self {
+        Self { key, layer: v1::Layer::Unspecified }
+    }
+
+    pub fn entities(key: RegionKey) -> Self {
+        Self { key, layer: v1::Layer::Entities }
+    }
+
+    pub fn of(at: &v1::RegionVersion) -> Option<Self> {
+        Some(Self { key: RegionKey::of(at)?, layer: at.layer.try_into().ok()? })
+    }
+
+    pub fn at(self, version: u64, epoch: u64) -> v1::RegionVersion {
+        let RegionKey { map, region } = self.key;
+        v1::RegionVersion {
+            map_id: map,
+            region: Some(region.into()),
+            version,
+            epoch,
+            layer: self.layer.into(),
+        }
     }
 }
 
@@ -40,6 +74,8 @@ pub struct RouteTable {
 #[derive(Debug)]
 pub struct MapRoute {
     pub info: v1::MapInfo,
+    pub hooks: Option<internal::Hooks>,
+    pub power: Option<internal::PowerLead>,
     /// By region index.
     holders: Vec<Option<LeaseId>>,
 }
@@ -60,7 +96,9 @@ impl From<internal::Routes> for RouteTable {
                     holders[region.index() as usize] = Some(share.lease);
                 }
             }
-            route.map.map(|info| (info.id, MapRoute { info, holders }))
+            route
+                .map
+                .map(|info| (info.id, MapRoute { info, hooks: route.hooks, power: route.power, holders }))
         };
         Self {
             version: routes.version,

@@ -3,8 +3,9 @@
 use glam::Vec3;
 
 use crate::{
-    content::{Garment, Origin},
-    ids::{AssetId, ItemId},
+    content::{Garment, Origin, Size},
+    entity::{Skin, Target, Transform},
+    ids::{AssetId, ItemId, PlayerId},
     inventory::{Cell, PageId},
     item::State,
     player::Pose,
@@ -74,6 +75,119 @@ pub enum Action {
     Transact {
         steps: Vec<Step>,
     },
+    /// Replaces the player's cosmetics.
+    SetSkins {
+        skins: Vec<(AssetId, Skin)>,
+    },
+    /// A take, drop, move, swap, merge or wear whose items may be on page 7, or go there.
+    AtContainer {
+        container: Target,
+        action: Box<Action>,
+    },
+    /// Builds a carried item, which is used up. On a vehicle, `transform` is in the vehicle's frame.
+    Place {
+        item: ItemId,
+        transform: Transform,
+        vehicle: Option<Target>,
+    },
+    /// A game server makes an entity from nothing.
+    Create(NewEntity),
+    /// Something that is done to one entity.
+    Use {
+        target: Target,
+        verb: Verb,
+    },
+    /// Closes whatever the player has open.
+    Close,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewEntity {
+    pub kind: NewKind,
+    pub asset: AssetId,
+    pub transform: Transform,
+    pub owner: PlayerId,
+    pub group: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NewKind {
+    /// A barricade or structure of the catalogue, at full health.
+    Barricade {
+        vehicle: Option<Target>,
+    },
+    Vehicle {
+        trunk: Size,
+        health: u32,
+        locked: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verb {
+    /// STORE-4 to STORE-7, for a container or a trunk.
+    Open {
+        quick_grab: bool,
+    },
+    /// STORE-11, STORE-12.
+    RotateDisplay {
+        rotation: u8,
+    },
+    SetDoor {
+        open: bool,
+    },
+    /// POWER-10.
+    SetGenerator {
+        on: bool,
+    },
+    /// POWER-13.
+    Pour {
+        can: ItemId,
+    },
+    /// POWER-13.
+    Siphon {
+        can: ItemId,
+    },
+    /// Its owner or group takes it back as an item.
+    Salvage,
+    Damage {
+        amount: u32,
+    },
+    Repair {
+        amount: u32,
+    },
+    /// STORE-13. A vehicle takes its barricades with it.
+    Destroy,
+    /// For a barricade that no rule looks into.
+    SetState {
+        state: Vec<u8>,
+    },
+    SetOwner {
+        owner: PlayerId,
+        group: u64,
+    },
+    SetPowerOverride {
+        powered: Option<bool>,
+    },
+    MoveVehicle {
+        transform: Transform,
+    },
+}
+
+impl Verb {
+    /// The others are a game server's, and need neither a player nor reach.
+    pub fn is_a_players(&self) -> bool {
+        matches!(
+            self,
+            Self::Open { .. }
+                | Self::RotateDisplay { .. }
+                | Self::SetDoor { .. }
+                | Self::SetGenerator { .. }
+                | Self::Pour { .. }
+                | Self::Siphon { .. }
+                | Self::Salvage
+        )
+    }
 }
 
 impl Action {
@@ -85,7 +199,18 @@ impl Action {
             Self::Wear { .. } | Self::TakeOff { .. } | Self::Die { .. } => region_at(pose.position).map(Some),
             Self::Respawn { at: Some(at) } => region_at(at.position).map(|_| None),
             Self::Transact { steps } => region_of_steps(steps, pose),
-            Self::Move { .. }
+            Self::AtContainer { container: target, .. }
+            | Self::Use { target, .. }
+            | Self::Place { vehicle: Some(target), .. }
+            | Self::Create(NewEntity { kind: NewKind::Barricade { vehicle: Some(target) }, .. }) => {
+                Ok(Some(target.region))
+            }
+            Self::Place { transform, .. } | Self::Create(NewEntity { transform, .. }) => {
+                region_at(transform.position).map(Some)
+            }
+            Self::SetSkins { .. }
+            | Self::Close
+            | Self::Move { .. }
             | Self::Swap { .. }
             | Self::Merge { .. }
             | Self::Respawn { at: None }
@@ -129,6 +254,8 @@ pub enum Destination {
     Page(PageId),
     /// INV-4.
     Cell(PageId, Cell),
+    /// Page 7: at this cell, or else the first free place.
+    Container(Option<Cell>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,8 +3,9 @@
 use glam::Vec3;
 
 use crate::{
-    ids::{AssetId, ItemId},
+    ids::{AssetId, EntityId, ItemId, PlayerId},
     item::{GroundItem, Item},
+    space::RegionId,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +19,42 @@ pub struct Effects {
     pub subjects: Vec<ItemId>,
     /// Whether the pickup gesture plays (ITEM-10).
     pub pickup_gesture: bool,
+    /// Each entity that changed, once.
+    pub entities: Vec<EntityChange>,
+    /// The entity that the action made or was about.
+    pub entity: Option<EntityId>,
+    /// Locks that the action or timer ended.
+    pub closed: Vec<Closed>,
+}
+
+/// An entity was made, changed, moved or destroyed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EntityChange {
+    pub id: EntityId,
+    /// Its region before; `None` if it is new.
+    pub from: Option<RegionId>,
+    /// Its region now; `None` if it is gone.
+    pub to: Option<RegionId>,
+    /// Whether onlookers would see a difference. They never see contents.
+    pub visible: bool,
+}
+
+/// A player no longer has a container open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closed {
+    pub container: EntityId,
+    pub player: PlayerId,
+    pub reason: CloseReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CloseReason {
+    /// They closed it, opened another, died or left.
+    Released,
+    OutOfRange,
+    /// Nobody renewed the lock.
+    Lapsed,
+    Destroyed,
 }
 
 impl Effects {
@@ -65,6 +102,8 @@ pub enum Place {
     Ground(Vec3),
     /// Carried or worn by the player of the action.
     Player,
+    /// In a container or a trunk. A player's virtual storage counts as `Player`.
+    Container(EntityId),
 }
 
 /// Why an item moved. Within one action, the amounts of all `Split` and `Merged` moves balance.
@@ -83,6 +122,15 @@ pub enum Cause {
     Death,
     Despawned,
     Cleared,
+    /// Used up by being built.
+    Built,
+    Salvaged,
+    /// Its container was destroyed.
+    Spilled,
+    /// A new container's default item.
+    Stocked,
+    /// Made by the import of a save.
+    Imported,
 }
 
 #[derive(Clone, Debug, PartialEq)]

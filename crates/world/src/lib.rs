@@ -6,7 +6,9 @@
 pub mod action;
 pub mod content;
 pub mod effects;
+pub mod entity;
 mod grid;
+pub mod hooks;
 pub mod ids;
 pub mod inventory;
 pub mod item;

@@ -42,7 +42,7 @@ impl Action {
             }
             Self::Swap { .. } => Some(Limited::Swap),
             Self::Drop { .. } => Some(Limited::Drop),
-            Self::Die { .. } | Self::Respawn { .. } | Self::SetStatus { .. } | Self::Transact { .. } => None,
+            _ => None,
         }
     }
 }

@@ -36,4 +36,29 @@ pub enum Refusal {
     BadAmount,
     #[error("the inventory holds as many bytes as one player may")]
     InventoryTooLarge,
+    #[error("the barricade, structure or vehicle is not there")]
+    NoSuchEntity,
+    #[error("that cannot be done with this kind of thing")]
+    WrongKind,
+    #[error("players cannot open this container")]
+    CannotBeOpened,
+    #[error("the player is using a trunk")]
+    UsingTrunk,
+    #[error("the player cannot see it")]
+    NoLineOfSight,
+    #[error("it is locked to its owner and their group")]
+    NoAccess,
+    #[error("another player has it open")]
+    Busy,
+    #[error("the player does not have that container open")]
+    NotOpen,
+    #[error("it is that way already")]
+    Unchanged,
+    #[error("the map's hooks forbid it")]
+    Vetoed,
+    #[error("the region or vehicle holds as many barricades as it may")]
+    TooManyEntities,
+    /// Not an answer for the client: close what the player has open, and run the action again (STORE-5).
+    #[error("the player's open container must be closed first")]
+    CloseFirst,
 }

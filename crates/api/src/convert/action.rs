@@ -10,7 +10,7 @@ use worldkeep_world::{
 };
 
 use super::{
-    Invalid, known,
+    Invalid, entity, known,
     player::{cell, garment, page, rotation},
     pose, region, required, vector,
 };
@@ -32,6 +32,7 @@ pub enum Request {
 
 pub fn read_action(action: Option<&v1::Action>) -> Result<Request, Invalid> {
     let mut key = String::new();
+    let container = action.and_then(|action| action.container);
     let action = match required("action", action.and_then(|action| action.kind.as_ref()))? {
         Kind::Take(take) => {
             Action::Take { region: region(take.region)?, item: ItemId(take.item), to: destination(take.to)? }
@@ -66,8 +67,38 @@ pub fn read_action(action: Option<&v1::Action>) -> Result<Request, Invalid> {
             Action::SetStatus { arrested: set.arrested, hands_busy: set.hands_busy, group: set.group }
         }
         Kind::Teleport(teleport) => return Ok(Request::Teleport(pose(teleport.pose)?)),
+        Kind::SetSkins(set) => Action::SetSkins { skins: entity::skins(&set.skins)? },
+        Kind::Place(place) => entity::place(place)?,
+        Kind::CreateBarricade(create) => Action::Create(entity::new_barricade(create)?),
+        Kind::CreateVehicle(create) => Action::Create(entity::new_vehicle(create)?),
+        Kind::Use(each) => {
+            Action::Use { target: entity::target(each.target)?, verb: entity::verb(each.verb.as_ref())? }
+        }
+        Kind::Close(_) => Action::Close,
     };
+    let action = at_container(action, container)?;
     Ok(Request::Rule { action, key })
+}
+
+fn at_container(action: Action, container: Option<v1::Target>) -> Result<Action, Invalid> {
+    match (&action, container) {
+        (
+            Action::Take { to: Destination::Container(_), .. }
+            | Action::Move { to: Destination::Container(_), .. },
+            None,
+        ) => Err(Invalid::new("an action on PAGE_CONTAINER must name its container")),
+        (_, None) => Ok(action),
+        (
+            Action::Take { .. }
+            | Action::Drop { .. }
+            | Action::Move { .. }
+            | Action::Swap { .. }
+            | Action::Merge { .. }
+            | Action::Wear { .. },
+            Some(_),
+        ) => Ok(Action::AtContainer { container: entity::target(container)?, action: Box::new(action) }),
+        _ => Err(Invalid::new("only a take, drop, move, swap, merge or wear can name a container")),
+    }
 }
 
 fn steps(steps: &[v1::Step]) -> Result<Vec<Step>, Invalid> {
@@ -90,6 +121,9 @@ fn step(step: &v1::Step) -> Result<Step, Invalid> {
             },
             play_effect: spawn.play_effect,
         },
+        v1::step::Kind::Grant(v1::Grant { to: Some(to), .. }) if to.page() == v1::Page::Container => {
+            return Err(Invalid::new("a grant cannot go to a container"));
+        }
         v1::step::Kind::Grant(grant) => Step::Grant {
             item: new_item(grant.item.as_ref())?,
             to: destination(grant.to)?,
@@ -124,6 +158,9 @@ fn new_item(item: Option<&v1::NewItem>) -> Result<NewItem, Invalid> {
 
 fn destination(to: Option<v1::Destination>) -> Result<Destination, Invalid> {
     let to = to.unwrap_or_default();
+    if to.page() == v1::Page::Container {
+        return Ok(Destination::Container(to.cell.map(cell).transpose()?));
+    }
     match (page(to.page)?, to.cell) {
         (None, None) => Ok(Destination::Automatic),
         (None, Some(_)) => Err(Invalid::new("a destination with a cell needs a page")),
@@ -172,6 +209,18 @@ impl From<Refusal> for v1::Refusal {
             Refusal::NotStackable => Self::NotStackable,
             Refusal::BadAmount => Self::BadAmount,
             Refusal::InventoryTooLarge => Self::InventoryTooLarge,
+            Refusal::NoSuchEntity => Self::NoSuchEntity,
+            Refusal::WrongKind => Self::WrongKind,
+            Refusal::CannotBeOpened => Self::CannotBeOpened,
+            Refusal::UsingTrunk => Self::UsingTrunk,
+            Refusal::NoLineOfSight => Self::NoLineOfSight,
+            Refusal::NoAccess => Self::NoAccess,
+            Refusal::Busy => Self::Busy,
+            Refusal::NotOpen => Self::NotOpen,
+            Refusal::Unchanged => Self::Unchanged,
+            Refusal::Vetoed => Self::Vetoed,
+            Refusal::TooManyEntities => Self::TooManyEntities,
+            Refusal::CloseFirst => unreachable!("a shard closes the container, and runs the action again"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The catalogue, as clients see it.
 
 use worldkeep_world::{
-    content::{ItemKind, NamedPlace, Slot},
+    content::{BarricadeKind, ItemKind, NamedPlace, Role, Slot},
     ids::AssetId,
 };
 
@@ -29,6 +29,25 @@ impl v1::Asset {
                 .map_or(v1::Garment::Unspecified, |clothing| clothing.garment.into())
                 .into(),
             page: kind.clothing.map(|clothing| clothing.page.into()),
+            skin_asset: kind.skin_lookup.0,
+            fuel_capacity: kind.fuel_can.map_or(0, |can| can.capacity.into()),
+            buildable: kind.barricade.as_ref().map(Into::into),
+        }
+    }
+}
+
+impl From<&BarricadeKind> for v1::Buildable {
+    fn from(kind: &BarricadeKind) -> Self {
+        let BarricadeKind { health, locked, needs_power, .. } = *kind;
+        let plain = Self { health, locked, needs_power, ..Default::default() };
+        match &kind.role {
+            Role::Storage(storage) => Self { storage: Some(storage.size.into()), ..plain },
+            Role::Generator(generator) => Self {
+                fuel_capacity: generator.capacity.into(),
+                seconds_per_unit: generator.seconds_per_unit,
+                ..plain
+            },
+            _ => plain,
         }
     }
 }

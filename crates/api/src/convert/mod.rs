@@ -2,10 +2,12 @@
 
 mod action;
 mod catalogue;
-mod player;
+pub(crate) mod entity;
+pub(crate) mod player;
 mod space;
 
 pub use action::{Request, read_action};
+pub use entity::target;
 pub use player::{held_items, page_sizes};
 pub use space::{pose, region, sphere, vector};
 
@@ -31,7 +33,7 @@ pub fn required<T>(field: &str, value: Option<T>) -> Result<T, Invalid> {
 }
 
 /// Reads an enum field. The generated getters would take an unknown number for the default.
-fn known<E: TryFrom<i32>>(field: &str, number: i32) -> Result<E, Invalid> {
+pub(crate) fn known<E: TryFrom<i32>>(field: &str, number: i32) -> Result<E, Invalid> {
     E::try_from(number).map_err(|_| Invalid(format!("{field} has no value {number}")))
 }
 

@@ -3,13 +3,13 @@
 use bytes::Bytes;
 use worldkeep_world::{
     content::{Garment, Size},
-    inventory::{Cell, Inventory, PageId, Placed, Worn},
+    inventory::{Cell, Inventory, PageId},
     item::{GroundItem, Item},
     player::Player,
 };
 
-use super::{Invalid, known, pose, required};
-use crate::{internal, stored::stored_item, v1};
+use super::{Invalid, known};
+use crate::v1;
 
 /// Everything carried, page by page, and then everything worn.
 pub fn held_items(inventory: &Inventory) -> impl Iterator<Item = (&Item, impl FnOnce() -> v1::HeldItem)> {
@@ -34,40 +34,17 @@ pub fn page_sizes(inventory: &Inventory) -> Vec<v1::PageSize> {
         .collect()
 }
 
-impl TryFrom<&internal::StoredRecord> for Player {
-    type Error = Invalid;
-
-    fn try_from(record: &internal::StoredRecord) -> Result<Self, Invalid> {
-        let mut inventory = Inventory::default();
-        for size in &record.pages {
-            let v1::Size { width, height } = size.size.unwrap_or_default();
-            inventory.pages[required("page", page(size.page)?)? as usize].size =
-                Size { width: cells("width", width)?, height: cells("height", height)? };
-        }
-        for stored in &record.items {
-            let held = required("held", stored.held.as_ref())?;
-            let item = stored_item(held.item.clone(), stored.moves)?;
-            match page(held.page)? {
-                Some(page) => {
-                    inventory.pages[page as usize]
-                        .items
-                        .push(Placed { item, cell: cell(held.cell.unwrap_or_default())? });
-                }
-                None => inventory.worn.push(Worn { garment: garment(held.worn)?, item }),
-            }
-        }
-        let v1::PlayerStatus { dead, arrested, hands_busy, group, items_found } =
-            record.status.unwrap_or_default();
-        Ok(Self { pose: pose(record.pose)?, dead, arrested, hands_busy, group, items_found, inventory })
-    }
-}
-
-pub(super) fn page(number: i32) -> Result<Option<PageId>, Invalid> {
+pub(crate) fn page(number: i32) -> Result<Option<PageId>, Invalid> {
     let page: v1::Page = known("page", number)?;
     Ok(PageId::ALL.into_iter().find(|id| v1::Page::from(*id) == page))
 }
 
-pub(super) fn garment(number: i32) -> Result<Garment, Invalid> {
+pub(crate) fn size(size: Option<v1::Size>) -> Result<Size, Invalid> {
+    let v1::Size { width, height } = size.unwrap_or_default();
+    Ok(Size { width: cells("width", width)?, height: cells("height", height)? })
+}
+
+pub(crate) fn garment(number: i32) -> Result<Garment, Invalid> {
     Ok(match known("garment", number)? {
         v1::Garment::Unspecified => return Err(Invalid::new("garment is missing")),
         v1::Garment::Backpack => Garment::Backpack,
@@ -80,11 +57,11 @@ pub(super) fn garment(number: i32) -> Result<Garment, Invalid> {
     })
 }
 
-pub(super) fn cell(cell: v1::Cell) -> Result<Cell, Invalid> {
+pub(crate) fn cell(cell: v1::Cell) -> Result<Cell, Invalid> {
     Ok(Cell { x: cells("cell.x", cell.x)?, y: cells("cell.y", cell.y)?, rotation: rotation(cell.rotation)? })
 }
 
-pub(super) fn rotation(turns: u32) -> Result<u8, Invalid> {
+pub(crate) fn rotation(turns: u32) -> Result<u8, Invalid> {
     if turns < 4 {
         Ok(turns as u8)
     } else {

@@ -37,6 +37,8 @@ pub struct Size {
 #[serde(default)]
 pub struct ItemKind {
     pub guid: Uuid,
+    /// Its id in the game's files, if it came from them and still has one; else 0.
+    pub legacy_id: u16,
     pub name: String,
     /// A lower-case word such as `gun` or `food`, for games and people. No rule reads it.
     pub category: String,
@@ -71,6 +73,7 @@ impl Default for ItemKind {
     fn default() -> Self {
         Self {
             guid: Uuid::nil(),
+            legacy_id: 0,
             name: String::new(),
             category: String::new(),
             size: Size { width: 1, height: 1 },

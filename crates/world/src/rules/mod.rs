@@ -52,6 +52,7 @@ impl Draft<'_> {
                 Ok(())
             }
             Action::Transact { ref steps } => self.transact(steps),
+            _ => Err(Refusal::NoSuchEntity),
         }
     }
 }

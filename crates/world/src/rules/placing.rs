@@ -45,6 +45,7 @@ impl Draft<'_> {
 
     pub fn find_spot(&self, kind: &ItemKind, to: Destination) -> Result<Spot, Refusal> {
         let (page, cell) = match to {
+            Destination::Container(_) => return Err(Refusal::NotOpen),
             Destination::Automatic => return self.automatic_spot(kind).ok_or(Refusal::NoSpace),
             Destination::Cell(page, cell) => (page, cell),
             Destination::Page(page) if page.is_holster() => (page, Cell::default()),

@@ -1,6 +1,10 @@
 //! The versioned blobs in a database's rows.
 
+mod entity;
+mod record;
+
 use bytes::Bytes;
+pub use entity::{PLACELESS, decode_storage};
 use prost::Message;
 use worldkeep_world::{
     effects::{Cause, ItemMove, Place},
@@ -25,6 +29,8 @@ pub enum StoredError {
     Damaged(#[from] prost::DecodeError),
     #[error("it is damaged: {0}")]
     Invalid(#[from] Invalid),
+    #[error("it is damaged: its checksum is wrong")]
+    Checksum,
 }
 
 fn check_format(found: u32, newest: u32) -> Result<(), StoredError> {
@@ -112,6 +118,7 @@ fn ledger_place(place: Place) -> Option<internal::LedgerPlace> {
         Place::Nowhere => return None,
         Place::Ground(position) => ledger_place::Kind::Ground(position.into()),
         Place::Player => ledger_place::Kind::Player(true),
+        Place::Container(id) => ledger_place::Kind::Container(id.0),
     };
     Some(internal::LedgerPlace { kind: Some(kind) })
 }
@@ -132,6 +139,11 @@ impl From<Cause> for internal::Cause {
             Cause::Death => Self::Death,
             Cause::Despawned => Self::Despawned,
             Cause::Cleared => Self::Cleared,
+            Cause::Built => Self::Built,
+            Cause::Salvaged => Self::Salvaged,
+            Cause::Spilled => Self::Spilled,
+            Cause::Stocked => Self::Stocked,
+            Cause::Imported => Self::Imported,
         }
     }
 }

@@ -1,0 +1,1 @@
+//! Runs a map's Luau script in a sandbox.

@@ -1,0 +1,1 @@
+//! Turns a server's save files into a world's rows, and back.

@@ -1,0 +1,152 @@
+//! What is built or parked in the world: barricades, structures and vehicles.
+
+use glam::Vec3;
+
+use crate::{
+    ids::{AssetId, EntityId, PlayerId},
+    inventory::Page,
+    space::RegionId,
+    time::MapTime,
+};
+
+/// The most state bytes that a barricade can carry.
+pub const MAX_ENTITY_STATE_BYTES: usize = 4096;
+/// The most that hooks can keep on one player or entity.
+pub const MAX_HOOK_DATA_BYTES: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entity {
+    pub id: EntityId,
+    /// The item that it was built from. A vehicle's is a number of the game's, outside the catalogue.
+    pub asset: AssetId,
+    /// The vehicle that carries it. Its transform is then in the vehicle's frame.
+    pub vehicle: Option<EntityId>,
+    pub transform: Transform,
+    pub health: u32,
+    /// Empty for nobody.
+    pub owner: PlayerId,
+    /// 0 is no group.
+    pub group: u64,
+    /// When it was last used, from which it decays. `None` never decays.
+    pub active: Option<MapTime>,
+    pub body: Body,
+    /// Whether a live generator, or global electricity, reaches it. Only consumers have this set.
+    pub covered: bool,
+    /// An operator's word on its power, whatever covers it.
+    pub power_override: Option<bool>,
+    pub hook_data: Vec<u8>,
+    /// What a save said of it that no rule reads, kept for an export.
+    pub provenance: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Transform {
+    pub position: Vec3,
+    /// Euler angles in degrees.
+    pub rotation: Vec3,
+}
+
+/// What an entity is. It is set when the entity is made, and outlasts changes to its asset.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    /// A barricade that no rule looks into.
+    Plain {
+        state: Vec<u8>,
+    },
+    Structure,
+    Door {
+        open: bool,
+    },
+    Storage(Storage),
+    Generator(Generator),
+    Vehicle(Vehicle),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Storage {
+    pub page: Page,
+    /// Present if it shows its first item (STORE-9).
+    pub display: Option<Display>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Display {
+    pub skin: Skin,
+    /// x * 16 + y * 4 + z, in quarter turns (STORE-11).
+    pub rotation: u8,
+}
+
+/// How a player's cosmetics dress one kind of item (STORE-10).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Skin {
+    pub id: u16,
+    pub mythic: u16,
+    /// At most 255 bytes each.
+    pub tags: String,
+    pub properties: String,
+}
+
+/// Fuel is computed from the time, so a running generator needs no ticks (POWER-3).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Generator {
+    pub on: bool,
+    /// The fuel at `as_of`.
+    pub fuel: u16,
+    /// How much of the next unit had burned by `as_of`, in milliseconds.
+    pub burned_ms: u64,
+    pub as_of: MapTime,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Vehicle {
+    pub trunk: Page,
+    /// Whether only its owner and group may open the trunk.
+    pub locked: bool,
+}
+
+/// An entity, and the region in which to look for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub region: RegionId,
+    pub id: EntityId,
+}
+
+impl Entity {
+    /// A new ownerless entity with no health, which never decays.
+    pub fn new(id: EntityId, asset: AssetId, transform: Transform, body: Body) -> Self {
+        Self {
+            id,
+            asset,
+            vehicle: None,
+            transform,
+            health: 0,
+            owner: PlayerId::default(),
+            group: 0,
+            active: None,
+            body,
+            covered: false,
+            power_override: None,
+            hook_data: Vec::new(),
+            provenance: Vec::new(),
+        }
+    }
+
+    pub fn is_powered(&self) -> bool {
+        self.power_override.unwrap_or(self.covered)
+    }
+
+    /// A container's grid, or a vehicle's trunk.
+    pub fn contents(&self) -> Option<&Page> {
+        match &self.body {
+            Body::Storage(Storage { page, .. }) | Body::Vehicle(Vehicle { trunk: page, .. }) => Some(page),
+            _ => None,
+        }
+    }
+
+    pub fn contents_mut(&mut self) -> Option<&mut Page> {
+        match &mut self.body {
+            Body::Storage(Storage { page, .. }) | Body::Vehicle(Vehicle { trunk: page, .. }) => Some(page),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The power service: which consumers generators reach.
