@@ -27,5 +27,5 @@ mod client;
 mod mirror;
 
 pub use client::{AdminClient, Bearer, Client, ConnectError, InvalidToken, WorldClient};
-pub use mirror::{Gap, Mirror, RegionState};
+pub use mirror::{EntityRegion, Gap, Mirror, RegionState};
 pub use worldkeep_api::v1;

@@ -1,14 +1,16 @@
 //! A client's copy of the regions and players that it watches.
 
+mod layer;
+mod regions;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, mem};
+use std::collections::BTreeMap;
+
+use layer::{Layer, key};
+pub use regions::{EntityRegion, RegionState};
 
 use crate::v1::{self, event::Kind};
-
-/// A map's id, and a region's x and z.
-type Key = (u32, u32, u32);
 
 /// An event did not follow from what the [`Mirror`] held, which has now forgotten the region or player.
 /// Open a new stream with [`Mirror::cursor`] to get it afresh.
@@ -28,56 +30,14 @@ pub enum Gap {
     },
 }
 
-/// A whole region at one version.
-#[derive(Clone, Debug, PartialEq)]
-pub struct RegionState {
-    at: v1::RegionVersion,
-    items: BTreeMap<u64, v1::GroundItem>,
-}
-
-impl RegionState {
-    /// Which region this is, and its version.
-    pub fn at(&self) -> v1::RegionVersion {
-        self.at
-    }
-
-    /// What lies on its ground, in order of id.
-    pub fn items(&self) -> impl ExactSizeIterator<Item = &v1::GroundItem> {
-        self.items.values()
-    }
-
-    /// The ground item with this id.
-    pub fn item(&self, id: u64) -> Option<&v1::GroundItem> {
-        self.items.get(&id)
-    }
-
-    /// Whether the item was new.
-    fn add(&mut self, ground: v1::GroundItem) -> bool {
-        let id = ground.item.as_ref().map(|item| item.id);
-        id.is_some_and(|id| self.items.insert(id, ground).is_none())
-    }
-
-    /// Whether the change followed from this state.
-    fn change(&mut self, at: v1::RegionVersion, change: v1::RegionChange) -> bool {
-        if change.cleared {
-            self.items.clear();
-        }
-        follows(mem::replace(&mut self.at, at).version, at.version)
-            && change.removed.iter().all(|removed| self.items.remove(&removed.item).is_some())
-            && change.added.into_iter().all(|added| added.item.is_some_and(|item| self.add(item)))
-    }
-}
-
 /// Applies the events of `Watch` or `Play`, and holds what they add up to. It does no I/O.
 #[derive(Clone, Debug, Default)]
 pub struct Mirror {
     timeline: u64,
-    regions: BTreeMap<Key, RegionState>,
-    /// Snapshots that lack pieces, each with the number of the next.
-    arriving: BTreeMap<Key, (u32, RegionState)>,
-    /// Regions of an earlier stream, which the present one has not confirmed.
-    suspended: BTreeMap<Key, RegionState>,
+    ground: Layer<RegionState>,
+    entities: Layer<EntityRegion>,
     players: BTreeMap<String, v1::Player>,
+    containers: BTreeMap<String, v1::Container>,
 }
 
 impl Mirror {
@@ -86,16 +46,24 @@ impl Mirror {
         Self::default()
     }
 
-    /// Applies the next event of the stream. Kinds that this version does not know are ignored.
+    /// Applies the next event of the stream. Kinds and layers that this version does not know are ignored.
     pub fn apply(&mut self, event: v1::Event) -> Result<(), Gap> {
         match event.kind {
-            Some(Kind::RegionSnapshot(piece)) => return self.add_piece(piece),
-            Some(Kind::RegionChange(change)) => return self.change_region(change),
-            Some(Kind::RegionResumed(at)) => return self.resume_region(at),
-            Some(Kind::RegionLeft(at)) => self.forget(key(&at)),
+            Some(
+                kind @ (Kind::RegionSnapshot(v1::RegionSnapshot { at, .. })
+                | Kind::RegionChange(v1::RegionChange { at, .. })),
+            ) => return self.apply_to_layer(at.unwrap_or_default(), kind),
+            Some(kind @ (Kind::RegionResumed(at) | Kind::RegionLeft(at))) => {
+                return self.apply_to_layer(at, kind);
+            }
             Some(Kind::PlayerSnapshot(player)) => drop(self.players.insert(player.id.clone(), player)),
             Some(Kind::PlayerChange(change)) => return self.change_player(change),
-            Some(Kind::SessionEnded(ended)) => drop(self.players.remove(&ended.player)),
+            Some(Kind::SessionEnded(ended)) => {
+                self.players.remove(&ended.player);
+                self.containers.remove(&ended.player);
+            }
+            Some(Kind::Container(open)) => drop(self.containers.insert(open.player.clone(), open)),
+            Some(Kind::ContainerClosed(closed)) => self.close(&closed),
             Some(Kind::Resync(_)) => *self = Self { timeline: self.timeline, ..Self::new() },
             Some(Kind::Heartbeat(v1::Heartbeat { timeline })) if ![0, timeline].contains(&self.timeline) => {
                 *self = Self { timeline, ..Self::new() };
@@ -109,27 +77,37 @@ impl Mirror {
     /// Call this when a stream ends. The mirror then shows only what the next stream sends or confirms, so
     /// a region that went out of range in between does not linger.
     pub fn suspend(&mut self) {
-        if !self.regions.is_empty() {
-            self.suspended = mem::take(&mut self.regions);
-        }
-        self.arriving.clear();
+        self.ground.suspend();
+        self.entities.suspend();
+        self.containers.clear();
         self.players.clear();
     }
 
     /// What to send with the next stream's `WatchRequest`, so that it leaves out what is held.
     pub fn cursor(&self) -> v1::Cursor {
-        let regions = self.regions.values().chain(self.suspended.values()).map(RegionState::at).collect();
+        let regions = self.ground.versions().chain(self.entities.versions()).collect();
         v1::Cursor { timeline: self.timeline, regions }
     }
 
-    /// A region, if it is held whole.
+    /// A region's ground items, if they are held whole.
     pub fn region(&self, map_id: u32, region: v1::Region) -> Option<&RegionState> {
-        self.regions.get(&(map_id, region.x, region.z))
+        self.ground.get(map_id, region)
     }
 
-    /// The regions that are held whole, in order of map, x and z.
+    /// The regions whose ground items are held whole, in order of map, x and z.
     pub fn regions(&self) -> impl ExactSizeIterator<Item = &RegionState> {
-        self.regions.values()
+        self.ground.all()
+    }
+
+    /// A region's barricades, structures and vehicles, if they are held whole. A vehicle that changes
+    /// region may show in both, or in neither, until the other region's event has come.
+    pub fn entity_region(&self, map_id: u32, region: v1::Region) -> Option<&EntityRegion> {
+        self.entities.get(map_id, region)
+    }
+
+    /// The regions whose entities are held whole, in order of map, x and z.
+    pub fn entity_regions(&self) -> impl ExactSizeIterator<Item = &EntityRegion> {
+        self.entities.all()
     }
 
     /// A followed player. Their pose is the last that the server sent: their own moves are not echoed.
@@ -142,53 +120,25 @@ impl Mirror {
         self.players.values()
     }
 
-    fn forget(&mut self, key: Key) {
-        self.regions.remove(&key);
-        self.arriving.remove(&key);
-        self.suspended.remove(&key);
+    /// Page 7 of a followed player: the container that they have open.
+    pub fn container(&self, player: &str) -> Option<&v1::Container> {
+        self.containers.get(player)
     }
 
-    fn add_piece(&mut self, piece: v1::RegionSnapshot) -> Result<(), Gap> {
-        let at = piece.at.unwrap_or_default();
-        let begun = self.arriving.remove(&key(&at));
-        self.forget(key(&at));
-        let mut region = match begun {
-            _ if piece.piece == 0 => RegionState { at, items: BTreeMap::new() },
-            Some((next, region)) if next == piece.piece && region.at == at => region,
-            _ => return Err(Gap::Region(at)),
-        };
-        if piece.piece >= piece.pieces || !piece.items.into_iter().all(|item| region.add(item)) {
-            return Err(Gap::Region(at));
+    fn apply_to_layer(&mut self, at: v1::RegionVersion, event: Kind) -> Result<(), Gap> {
+        match v1::Layer::try_from(at.layer) {
+            Ok(v1::Layer::Unspecified) => self.ground.apply(at, event),
+            Ok(v1::Layer::Entities) => self.entities.apply(at, event),
+            Err(_) => Ok(()),
         }
-        if piece.piece + 1 == piece.pieces {
-            self.regions.insert(key(&at), region);
-        } else {
-            self.arriving.insert(key(&at), (piece.piece + 1, region));
-        }
-        Ok(())
     }
 
-    fn change_region(&mut self, change: v1::RegionChange) -> Result<(), Gap> {
-        let at = change.at.unwrap_or_default();
-        if self.confirm(key(&at)).is_some_and(|region| region.change(at, change)) {
-            return Ok(());
+    /// Two containers may be on two shards, so the word that one closed can follow the opening of the next.
+    fn close(&mut self, closed: &v1::ContainerClosed) {
+        let open = self.containers.get(&closed.player);
+        if open.is_some_and(|open| open.target.unwrap_or_default().id == closed.container) {
+            self.containers.remove(&closed.player);
         }
-        self.forget(key(&at));
-        Err(Gap::Region(at))
-    }
-
-    fn resume_region(&mut self, at: v1::RegionVersion) -> Result<(), Gap> {
-        if let Some(region) = self.confirm(key(&at)).filter(|region| region.at.version == at.version) {
-            region.at = at;
-            return Ok(());
-        }
-        self.forget(key(&at));
-        Err(Gap::Region(at))
-    }
-
-    fn confirm(&mut self, key: Key) -> Option<&mut RegionState> {
-        self.regions.extend(self.suspended.remove_entry(&key));
-        self.regions.get_mut(&key)
     }
 
     fn change_player(&mut self, change: v1::PlayerChange) -> Result<(), Gap> {
@@ -216,11 +166,6 @@ impl Mirror {
         player.pose = change.pose.or(player.pose);
         Ok(())
     }
-}
-
-fn key(at: &v1::RegionVersion) -> Key {
-    let region = at.region.unwrap_or_default();
-    (at.map_id, region.x, region.z)
 }
 
 fn follows(held: u64, next: u64) -> bool {

@@ -3,7 +3,7 @@ use super::*;
 const REGION: v1::Region = v1::Region { x: 3, z: 4 };
 
 fn at(version: u64) -> v1::RegionVersion {
-    v1::RegionVersion { map_id: 1, region: Some(REGION), version, epoch: 1 }
+    v1::RegionVersion { map_id: 1, region: Some(REGION), version, epoch: 1, layer: 0 }
 }
 
 fn item(id: u64) -> Option<v1::Item> {
@@ -15,15 +15,21 @@ fn ground(id: u64) -> v1::GroundItem {
 }
 
 fn piece(version: u64, piece: u32, pieces: u32, id: u64) -> Kind {
-    Kind::RegionSnapshot(v1::RegionSnapshot { at: Some(at(version)), piece, pieces, items: vec![ground(id)] })
+    Kind::RegionSnapshot(v1::RegionSnapshot {
+        at: Some(at(version)),
+        piece,
+        pieces,
+        items: vec![ground(id)],
+        entities: vec![],
+    })
 }
 
 fn replace(version: u64, old: u64, new: u64) -> Kind {
     Kind::RegionChange(v1::RegionChange {
         at: Some(at(version)),
-        cleared: false,
         removed: vec![v1::ItemRemoved { item: old, play_effect: false }],
         added: vec![v1::ItemAdded { item: Some(ground(new)), play_effect: false }],
+        ..Default::default()
     })
 }
 
@@ -36,7 +42,7 @@ fn apply(mirror: &mut Mirror, kinds: impl IntoIterator<Item = Kind>) -> Result<(
 }
 
 fn ids(mirror: &Mirror) -> Option<Vec<u64>> {
-    Some(mirror.region(1, REGION)?.items.keys().copied().collect())
+    Some(mirror.region(1, REGION)?.items().filter_map(|ground| Some(ground.item.as_ref()?.id)).collect())
 }
 
 #[test]
@@ -109,4 +115,85 @@ fn a_player_follows_changes_until_one_is_skipped() {
     assert_eq!(mirror.player("ann").unwrap().items, expected);
     assert_eq!(apply(&mut mirror, [change(4)]), Err(Gap::Player { player: "ann".into(), version: 4 }));
     assert_eq!(mirror.player("ann"), None);
+}
+
+fn entities_at(x: u32, version: u64) -> v1::RegionVersion {
+    v1::RegionVersion {
+        region: Some(v1::Region { x, ..REGION }),
+        layer: v1::Layer::Entities.into(),
+        ..at(version)
+    }
+}
+
+fn entities(ids: &[u64]) -> Vec<v1::Entity> {
+    ids.iter().map(|&id| v1::Entity { id, ..Default::default() }).collect()
+}
+
+fn built(at: v1::RegionVersion, ids: &[u64]) -> Kind {
+    let (at, entities) = (Some(at), entities(ids));
+    Kind::RegionSnapshot(v1::RegionSnapshot { at, pieces: 1, entities, ..Default::default() })
+}
+
+fn rebuilt(at: v1::RegionVersion, removed: &[u64], changed: &[u64]) -> Kind {
+    let (at, removed_entities, entities) = (Some(at), removed.to_vec(), entities(changed));
+    Kind::RegionChange(v1::RegionChange { at, removed_entities, entities, ..Default::default() })
+}
+
+fn entity_ids(mirror: &Mirror) -> Vec<Vec<u64>> {
+    mirror.entity_regions().map(|region| region.entities().map(|entity| entity.id).collect()).collect()
+}
+
+#[test]
+fn the_layers_of_a_region_have_their_own_versions_and_fates() {
+    let mut mirror = Mirror::new();
+    let events =
+        [piece(5, 0, 1, 10), built(entities_at(3, 1), &[7, 8]), rebuilt(entities_at(3, 2), &[7], &[8, 9])];
+    apply(&mut mirror, events).unwrap();
+    assert_eq!((ids(&mirror), entity_ids(&mirror)), (Some(vec![10]), vec![vec![8, 9]]));
+    mirror.suspend();
+    assert_eq!(mirror.cursor().regions, [at(5), entities_at(3, 2)]);
+    apply(&mut mirror, [Kind::RegionResumed(entities_at(3, 2)), Kind::RegionLeft(at(5))]).unwrap();
+    assert!(mirror.entity_region(1, REGION).unwrap().entity(9).is_some());
+    assert_eq!(mirror.cursor().regions, [entities_at(3, 2)]);
+    let skipped = entities_at(3, 4);
+    assert_eq!(apply(&mut mirror, [rebuilt(skipped, &[], &[1])]), Err(Gap::Region(skipped)));
+    assert_eq!(mirror.cursor().regions, []);
+}
+
+#[test]
+fn a_layer_of_a_newer_server_is_ignored() {
+    let mut mirror = Mirror::new();
+    apply(&mut mirror, [piece(5, 0, 1, 10), built(v1::RegionVersion { layer: 9, ..at(1) }, &[])]).unwrap();
+    assert_eq!(mirror.cursor().regions, [at(5)]);
+}
+
+#[test]
+fn a_vehicle_changes_region_in_either_order() {
+    let (leave, arrive) = (rebuilt(entities_at(3, 2), &[7], &[]), rebuilt(entities_at(4, 2), &[], &[7]));
+    for events in [[leave.clone(), arrive.clone()], [arrive, leave]] {
+        let mut mirror = Mirror::new();
+        apply(&mut mirror, [built(entities_at(3, 1), &[7]), built(entities_at(4, 1), &[])]).unwrap();
+        apply(&mut mirror, events).unwrap();
+        assert_eq!(entity_ids(&mirror), [vec![], vec![7]]);
+    }
+}
+
+#[test]
+fn a_container_is_held_until_it_closes_or_the_stream_or_session_ends() {
+    let closed = |container| {
+        Kind::ContainerClosed(v1::ContainerClosed { player: "ann".into(), container, ..Default::default() })
+    };
+    let target = Some(v1::Target { region: Some(REGION), id: 7 });
+    let open = v1::Container { player: "ann".into(), target, ..Default::default() };
+    let mut mirror = Mirror::new();
+    apply(&mut mirror, [Kind::Container(open.clone()), closed(6)]).unwrap();
+    assert_eq!(mirror.container("ann"), Some(&open));
+    let ended = Kind::SessionEnded(v1::SessionEnded { player: "ann".into(), ..Default::default() });
+    for event in [closed(7), ended, Kind::Resync(v1::Resync {})] {
+        let mut mirror = mirror.clone();
+        apply(&mut mirror, [event]).unwrap();
+        assert_eq!(mirror.container("ann"), None);
+    }
+    mirror.suspend();
+    assert_eq!(mirror.container("ann"), None);
 }

@@ -1,0 +1,110 @@
+//! What each layer holds of a region.
+
+use std::collections::BTreeMap;
+
+use super::layer::Contents;
+use crate::v1;
+
+/// All of a region's ground items at one version.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RegionState {
+    at: v1::RegionVersion,
+    items: BTreeMap<u64, v1::GroundItem>,
+}
+
+impl RegionState {
+    /// Which region this is, and its version.
+    pub fn at(&self) -> v1::RegionVersion {
+        self.at
+    }
+
+    /// What lies on its ground, in order of id.
+    pub fn items(&self) -> impl ExactSizeIterator<Item = &v1::GroundItem> {
+        self.items.values()
+    }
+
+    /// The ground item with this id.
+    pub fn item(&self, id: u64) -> Option<&v1::GroundItem> {
+        self.items.get(&id)
+    }
+
+    /// Whether the item was new.
+    fn add(&mut self, ground: v1::GroundItem) -> bool {
+        let id = ground.item.as_ref().map(|item| item.id);
+        id.is_some_and(|id| self.items.insert(id, ground).is_none())
+    }
+}
+
+impl Contents for RegionState {
+    fn empty(at: v1::RegionVersion) -> Self {
+        Self { at, items: BTreeMap::new() }
+    }
+
+    fn version(&self) -> v1::RegionVersion {
+        self.at
+    }
+
+    fn set_version(&mut self, at: v1::RegionVersion) {
+        self.at = at;
+    }
+
+    fn fill(&mut self, piece: v1::RegionSnapshot) -> bool {
+        piece.items.into_iter().all(|item| self.add(item))
+    }
+
+    fn change(&mut self, change: v1::RegionChange) -> bool {
+        if change.cleared {
+            self.items.clear();
+        }
+        change.removed.iter().all(|removed| self.items.remove(&removed.item).is_some())
+            && change.added.into_iter().all(|added| added.item.is_some_and(|item| self.add(item)))
+    }
+}
+
+/// All of a region's barricades, structures and vehicles at one version.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EntityRegion {
+    at: v1::RegionVersion,
+    entities: BTreeMap<u64, v1::Entity>,
+}
+
+impl EntityRegion {
+    /// Which region this is, and its version.
+    pub fn at(&self) -> v1::RegionVersion {
+        self.at
+    }
+
+    /// What stands in it, in order of id.
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = &v1::Entity> {
+        self.entities.values()
+    }
+
+    /// The entity with this id.
+    pub fn entity(&self, id: u64) -> Option<&v1::Entity> {
+        self.entities.get(&id)
+    }
+}
+
+impl Contents for EntityRegion {
+    fn empty(at: v1::RegionVersion) -> Self {
+        Self { at, entities: BTreeMap::new() }
+    }
+
+    fn version(&self) -> v1::RegionVersion {
+        self.at
+    }
+
+    fn set_version(&mut self, at: v1::RegionVersion) {
+        self.at = at;
+    }
+
+    fn fill(&mut self, piece: v1::RegionSnapshot) -> bool {
+        piece.entities.into_iter().all(|entity| self.entities.insert(entity.id, entity).is_none())
+    }
+
+    fn change(&mut self, change: v1::RegionChange) -> bool {
+        let were_held = change.removed_entities.iter().all(|id| self.entities.remove(id).is_some());
+        self.entities.extend(change.entities.into_iter().map(|entity| (entity.id, entity)));
+        were_held
+    }
+}
