@@ -12,6 +12,8 @@ pub const REGION_COUNT: u16 = REGIONS_PER_SIDE * REGIONS_PER_SIDE;
 pub const WORLD_HALF_METRES: f32 = 4096.0;
 /// Ground items stream to players this many regions away (WORLD-2).
 pub const ITEM_RANGE_REGIONS: u16 = 1;
+/// Barricades, structures and vehicles stream to players this many regions away (WORLD-3).
+pub const ENTITY_RANGE_REGIONS: u16 = 2;
 
 /// One cell of the grid. Its index is `x * 64 + z`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,7 +99,15 @@ pub struct Sphere {
 impl Sphere {
     /// Every region that may hold a point of the sphere.
     pub fn regions(self) -> impl Iterator<Item = RegionId> {
-        RegionId::all()
+        // The last centimetre covers rounding at a border.
+        let cells = |middle: f32| {
+            let cell = |metres: f32| ((metres + WORLD_HALF_METRES) / REGION_METRES) as u32;
+            let reach = self.radius + 0.02;
+            cell(middle - reach)..=cell(middle + reach).min(u32::from(REGIONS_PER_SIDE) - 1)
+        };
+        let along_z = cells(self.centre.z);
+        cells(self.centre.x)
+            .flat_map(move |x| along_z.clone().filter_map(move |z| RegionId::new(x, z)))
             .filter(move |&region| region.clamp(self.centre).distance(self.centre) <= self.radius + 0.01)
     }
 }

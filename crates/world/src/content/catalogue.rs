@@ -19,6 +19,27 @@ pub struct Catalogue {
     pub palettes: BTreeMap<Uuid, u32>,
 }
 
+impl Catalogue {
+    /// What an asset is when it is built.
+    pub fn barricade(&self, asset: AssetId) -> Option<&BarricadeKind> {
+        self.items.get(&asset)?.barricade.as_ref()
+    }
+
+    pub fn storage(&self, asset: AssetId) -> Option<&StorageKind> {
+        match &self.barricade(asset)?.role {
+            Role::Storage(storage) => Some(storage),
+            _ => None,
+        }
+    }
+
+    pub fn generator(&self, asset: AssetId) -> Option<&GeneratorKind> {
+        match &self.barricade(asset)?.role {
+            Role::Generator(generator) => Some(generator),
+            _ => None,
+        }
+    }
+}
+
 /// Both ends are included. `max` may be below `min` in real assets; a roll then gives `min`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {

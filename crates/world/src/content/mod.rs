@@ -7,6 +7,7 @@ mod catalogue;
 mod check;
 mod level;
 mod loot;
+mod placeholders;
 mod settings;
 mod terrain;
 
@@ -14,6 +15,7 @@ pub use catalogue::*;
 pub use check::*;
 pub use level::*;
 pub use loot::*;
+pub use placeholders::*;
 use serde::{Deserialize, Serialize};
 pub use settings::*;
 pub use terrain::*;

@@ -28,7 +28,8 @@ pub struct Map {
 }
 
 impl Map {
-    pub fn new(content: Content) -> Result<Self, InvalidContent> {
+    pub fn new(mut content: Content) -> Result<Self, InvalidContent> {
+        content.catalogue.add_placeholders();
         content.check()?;
         let mut loot_points = vec![Vec::new(); REGION_COUNT.into()];
         for point in &content.loot_points {

@@ -42,8 +42,9 @@ impl Draft<'_> {
 
     pub fn put_on(&mut self, loose: Loose, clothing: Clothing) {
         let item = self.arrive(loose, Place::Player);
+        let page = clothing.page_of(&item);
         self.player.inventory.worn.push(Worn { garment: clothing.garment, item });
-        self.resize_page(clothing.garment, clothing.page);
+        self.resize_page(clothing.garment, page);
     }
 
     /// Leaves the garment's page for the caller to resize.
