@@ -70,6 +70,8 @@ CREATE TABLE regions (
     filled BOOLEAN NOT NULL DEFAULT FALSE,
     last_respawn_ms BIGINT NOT NULL DEFAULT 0,
     time_ms BIGINT NOT NULL DEFAULT 0,
+    entities_version BIGINT NOT NULL DEFAULT 0,
+    built BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (map_id, region)
 ) WITH (fillfactor = 50);
 
@@ -103,6 +105,68 @@ CREATE TABLE players (
     record BYTEA NOT NULL DEFAULT ''
 ) WITH (fillfactor = 40, toast_tuple_target = 8160);
 
+CREATE TABLE entities (
+    id BIGINT PRIMARY KEY CHECK (id > 0),
+    map_id BIGINT NOT NULL,
+    region BIGINT NOT NULL CHECK (region BETWEEN 0 AND 4096),
+    arriving BOOLEAN NOT NULL,
+    asset BIGINT NOT NULL,
+    vehicle BIGINT NOT NULL,
+    owner TEXT NOT NULL,
+    x REAL NOT NULL,
+    y REAL NOT NULL,
+    z REAL NOT NULL,
+    body BYTEA NOT NULL,
+    storage BYTEA NOT NULL
+) WITH (fillfactor = 70, toast_tuple_target = 8160);
+CREATE INDEX entities_by_region ON entities (map_id, region, id) WHERE NOT arriving;
+-- Every shard keeps asking for these, and there are seldom any. Region 4096 has no shard.
+CREATE INDEX arriving_entities ON entities (map_id, region, id) WHERE arriving AND region < 4096;
+
+-- A row is a damaged entity (entity), a part of a save's file (path), or a save's inventory (player).
+CREATE TABLE set_aside (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    map_id BIGINT NOT NULL,
+    written_unix_ms BIGINT NOT NULL,
+    cause TEXT NOT NULL,
+    body BYTEA NOT NULL,
+    entity BIGINT,
+    region BIGINT,
+    asset BIGINT,
+    vehicle BIGINT,
+    owner TEXT,
+    x REAL,
+    y REAL,
+    z REAL,
+    storage BYTEA,
+    after_ledger_row BIGINT,
+    path TEXT,
+    byte_offset BIGINT,
+    player TEXT,
+    entries BYTEA
+);
+
+CREATE TABLE imported_files (
+    map_id BIGINT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    path TEXT NOT NULL,
+    imported_unix_ms BIGINT NOT NULL,
+    PRIMARY KEY (map_id, fingerprint)
+);
+
+CREATE TABLE hooks (
+    map_id BIGINT PRIMARY KEY,
+    script TEXT NOT NULL,
+    allow_on_error BOOLEAN NOT NULL
+);
+
+CREATE TABLE power_leads (
+    map_id BIGINT PRIMARY KEY,
+    replica BIGINT NOT NULL,
+    address TEXT NOT NULL,
+    expires_unix_ms BIGINT NOT NULL
+) WITH (fillfactor = 20);
+
 CREATE TABLE transaction_keys (
     player TEXT COLLATE "C" NOT NULL,
     key TEXT COLLATE "C" NOT NULL,
@@ -110,10 +174,11 @@ CREATE TABLE transaction_keys (
     PRIMARY KEY (player, key)
 );
 
+-- The rows of an import have no lease and no batch.
 CREATE TABLE ledger (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    lease BIGINT NOT NULL,
-    batch BIGINT NOT NULL,
+    lease BIGINT,
+    batch BIGINT,
     written_unix_ms BIGINT NOT NULL,
     entries BYTEA NOT NULL,
     UNIQUE (lease, batch)
@@ -124,9 +189,10 @@ ALTER TABLE ledger ALTER entries SET STORAGE EXTERNAL;
 CREATE TABLE pruned_totals (
     id BIGINT PRIMARY KEY CHECK (id = 1),
     created BIGINT NOT NULL,
-    destroyed BIGINT NOT NULL
+    destroyed BIGINT NOT NULL,
+    last_ledger_row BIGINT NOT NULL
 );
-INSERT INTO pruned_totals VALUES (1, 0, 0);
+INSERT INTO pruned_totals VALUES (1, 0, 0, 0);
 
 CREATE TABLE pruned_maps (
     map_id BIGINT PRIMARY KEY,
@@ -135,5 +201,6 @@ CREATE TABLE pruned_maps (
 
 CREATE TABLE pruned_items (
     id BIGINT PRIMARY KEY,
+    ledger_row BIGINT NOT NULL,
     last_entry BYTEA NOT NULL
 );

@@ -69,6 +69,8 @@ CREATE TABLE regions (
     filled INTEGER NOT NULL DEFAULT FALSE,
     last_respawn_ms INTEGER NOT NULL DEFAULT 0,
     time_ms INTEGER NOT NULL DEFAULT 0,
+    entities_version INTEGER NOT NULL DEFAULT 0,
+    built INTEGER NOT NULL DEFAULT FALSE,
     PRIMARY KEY (map_id, region)
 ) STRICT;
 
@@ -101,6 +103,68 @@ CREATE TABLE players (
     record BLOB NOT NULL DEFAULT x''
 ) STRICT;
 
+CREATE TABLE entities (
+    id INTEGER PRIMARY KEY CHECK (id > 0),
+    map_id INTEGER NOT NULL,
+    region INTEGER NOT NULL CHECK (region BETWEEN 0 AND 4096),
+    arriving INTEGER NOT NULL,
+    asset INTEGER NOT NULL,
+    vehicle INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    x ANY NOT NULL,
+    y ANY NOT NULL,
+    z ANY NOT NULL,
+    body BLOB NOT NULL,
+    storage BLOB NOT NULL
+) STRICT;
+CREATE INDEX entities_by_region ON entities (map_id, region, id) WHERE NOT arriving;
+-- Every shard keeps asking for these, and there are seldom any. Region 4096 has no shard.
+CREATE INDEX arriving_entities ON entities (map_id, region, id) WHERE arriving AND region < 4096;
+
+-- A row is a damaged entity (entity), a part of a save's file (path), or a save's inventory (player).
+CREATE TABLE set_aside (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    map_id INTEGER NOT NULL,
+    written_unix_ms INTEGER NOT NULL,
+    cause TEXT NOT NULL,
+    body BLOB NOT NULL,
+    entity INTEGER,
+    region INTEGER,
+    asset INTEGER,
+    vehicle INTEGER,
+    owner TEXT,
+    x ANY,
+    y ANY,
+    z ANY,
+    storage BLOB,
+    after_ledger_row INTEGER,
+    path TEXT,
+    byte_offset INTEGER,
+    player TEXT,
+    entries BLOB
+) STRICT;
+
+CREATE TABLE imported_files (
+    map_id INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL,
+    path TEXT NOT NULL,
+    imported_unix_ms INTEGER NOT NULL,
+    PRIMARY KEY (map_id, fingerprint)
+) STRICT;
+
+CREATE TABLE hooks (
+    map_id INTEGER PRIMARY KEY,
+    script TEXT NOT NULL,
+    allow_on_error INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE power_leads (
+    map_id INTEGER PRIMARY KEY,
+    replica INTEGER NOT NULL,
+    address TEXT NOT NULL,
+    expires_unix_ms INTEGER NOT NULL
+) STRICT;
+
 CREATE TABLE transaction_keys (
     player TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -108,10 +172,11 @@ CREATE TABLE transaction_keys (
     PRIMARY KEY (player, key)
 ) STRICT;
 
+-- The rows of an import have no lease and no batch.
 CREATE TABLE ledger (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    lease INTEGER NOT NULL,
-    batch INTEGER NOT NULL,
+    lease INTEGER,
+    batch INTEGER,
     written_unix_ms INTEGER NOT NULL,
     entries BLOB NOT NULL,
     UNIQUE (lease, batch)
@@ -120,9 +185,10 @@ CREATE TABLE ledger (
 CREATE TABLE pruned_totals (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     created INTEGER NOT NULL,
-    destroyed INTEGER NOT NULL
+    destroyed INTEGER NOT NULL,
+    last_ledger_row INTEGER NOT NULL
 ) STRICT;
-INSERT INTO pruned_totals VALUES (1, 0, 0);
+INSERT INTO pruned_totals VALUES (1, 0, 0, 0);
 
 CREATE TABLE pruned_maps (
     map_id INTEGER PRIMARY KEY,
@@ -131,5 +197,6 @@ CREATE TABLE pruned_maps (
 
 CREATE TABLE pruned_items (
     id INTEGER PRIMARY KEY,
+    ledger_row INTEGER NOT NULL,
     last_entry BLOB NOT NULL
 ) STRICT;

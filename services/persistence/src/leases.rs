@@ -15,12 +15,17 @@ pub fn check_id(lease: u64) -> Result<()> {
     Ok(())
 }
 
-pub async fn join(store: &Store, request: &JoinRequest) -> Result<()> {
-    let JoinRequest { lease, address, map } = request;
-    check_id(*lease)?;
+pub fn check_address(address: &str) -> Result<()> {
     if address.is_empty() || address.len() > MAX_ADDRESS_BYTES {
         return Err(Status::invalid_argument(format!("address must be 1 to {MAX_ADDRESS_BYTES} bytes long")));
     }
+    Ok(())
+}
+
+pub async fn join(store: &Store, request: &JoinRequest) -> Result<()> {
+    let JoinRequest { lease, address, map } = request;
+    check_id(*lease)?;
+    check_address(address)?;
     if !map.is_empty() {
         names::check_map(map).map_err(|error| Status::invalid_argument(error.to_string()))?;
     }

@@ -4,19 +4,23 @@
 //!
 //! Nothing deadlocks, because locks are taken in one order. A commit locks its own lease, then rows that
 //! the lease holds, then the id counter, and skips any other row that is locked. Whatever changes the
-//! routes locks the `cluster` row, then leases, and nothing that a commit waits for.
+//! routes locks the `cluster` row, then leases, hooks or leads, and nothing that a commit waits for.
 
 mod audit;
 mod commit;
 mod content;
 mod database;
+mod entities;
 mod ground;
+mod hooks;
 mod leases;
 mod ledger;
 mod placement;
+mod power;
 mod prune;
 mod routes;
 mod service;
+mod set_aside;
 mod supervisor;
 
 use std::time::Duration;
@@ -51,7 +55,7 @@ pub struct Config {
     pub lease_period: Duration,
     /// How long ledger rows are kept; for ever if `None`.
     pub ledger_retention: Option<Duration>,
-    /// No other process uses the database, so the leases in it are dead and are revoked at start.
+    /// No other process uses the database, so its leases and leads are dead, and are ended at start.
     pub sole_cluster: bool,
 }
 
@@ -78,6 +82,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     routes::create(&store).await.map_err(StartError::Database)?;
     if config.sole_cluster {
         leases::revoke_all(&store).await.map_err(StartError::Database)?;
+        power::end_expired(&store, i64::MAX).await.map_err(StartError::Database)?;
     }
     host.spawn(supervisor::run(store.clone()));
     if let Some(retention) = config.ledger_retention {

@@ -53,8 +53,8 @@ struct Fold {
     created: u64,
     destroyed: u64,
     through_ms: BTreeMap<u32, u64>,
-    /// For each item that still exists, a ledger of only its last move.
-    last_moves: Vec<(u64, Bytes)>,
+    /// For each item that still exists, the row that had its last move, and a ledger of only that move.
+    last_moves: Vec<(u64, i64, Bytes)>,
     gone: Vec<i64>,
 }
 
@@ -64,7 +64,7 @@ impl Fold {
         let (mut fold, mut entries) = (Self::default(), Vec::new());
         for row in rows {
             match stored::decode_ledger(row.entries) {
-                Ok(decoded) => entries.extend(decoded),
+                Ok(decoded) => entries.extend(decoded.into_iter().map(|entry| (row.id, entry))),
                 Err(_) if !fold.rows.is_empty() => break,
                 Err(error) => {
                     return Err(Status::data_loss(format!("ledger row {} cannot be read: {error}", row.id)));
@@ -73,23 +73,23 @@ impl Fold {
             fold.rows.push(row.id);
         }
         let mut last = BTreeMap::new();
-        for entry in &entries {
+        for (row, entry) in &entries {
             let through = fold.through_ms.entry(entry.map_id).or_default();
             *through = entry.time_ms.max(*through);
             for step in &entry.moves {
                 fold.created += u64::from(step.from.is_none());
                 fold.destroyed += u64::from(step.to.is_none());
-                last.insert(step.item, (entry, *step));
+                last.insert(step.item, (*row, entry, *step));
             }
         }
-        for (item, (entry, step)) in last {
+        for (item, (row, entry, step)) in last {
             if step.to.is_none() {
                 fold.gone.push(item as i64);
                 continue;
             }
             let (map_id, player) = (entry.map_id, entry.player.clone());
             let alone = LedgerEntry { map_id, player, moves: vec![step], ..Default::default() };
-            fold.last_moves.push((item, stored::encode_ledger(vec![alone])));
+            fold.last_moves.push((item, row, stored::encode_ledger(vec![alone])));
         }
         Ok(fold)
     }
@@ -99,10 +99,13 @@ impl Fold {
             // By id and not by range: a row with a lower id may have been committed since these were read.
             Sql::new("DELETE FROM ledger WHERE id {in}($1)").bind(self.rows.clone()),
             Sql::new(
-                "UPDATE pruned_totals SET created = created + $1, destroyed = destroyed + $2 WHERE id = 1",
+                "UPDATE pruned_totals
+                 SET created = created + $1, destroyed = destroyed + $2,
+                     last_ledger_row = CASE WHEN last_ledger_row < $3 THEN $3 ELSE last_ledger_row END
+                 WHERE id = 1",
             )
             .bind(self.created)
-            .bind(self.destroyed),
+            .bind(self.destroyed).bind(self.rows.last().copied().unwrap_or(0)),
             Sql::new(
                 "INSERT INTO pruned_maps (map_id, through_ms) SELECT * FROM {rows} WHERE TRUE
                  ON CONFLICT (map_id) DO UPDATE SET through_ms = excluded.through_ms
@@ -111,11 +114,12 @@ impl Fold {
             .column("map_id", self.through_ms.keys().copied())
             .column("through_ms", self.through_ms.values().copied()),
             Sql::new(
-                "INSERT INTO pruned_items (id, last_entry) SELECT * FROM {rows} WHERE TRUE
-                 ON CONFLICT (id) DO UPDATE SET last_entry = excluded.last_entry",
+                "INSERT INTO pruned_items (id, ledger_row, last_entry) SELECT * FROM {rows} WHERE TRUE
+                 ON CONFLICT (id) DO UPDATE SET ledger_row = excluded.ledger_row, last_entry = excluded.last_entry",
             )
-            .column("id", self.last_moves.iter().map(|(item, _)| *item))
-            .column("last_entry", self.last_moves.iter().map(|(_, entry)| entry)),
+            .column("id", self.last_moves.iter().map(|(item, ..)| *item))
+.column("ledger_row", self.last_moves.iter().map(|(_, row, _)| *row))
+            .column("last_entry", self.last_moves.iter().map(|(.., entry)| entry)),
             Sql::new("DELETE FROM pruned_items WHERE id {in}($1)").bind(self.gone.clone()),
         ]
     }

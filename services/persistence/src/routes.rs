@@ -10,7 +10,9 @@ use worldkeep_api::{
 use crate::{
     Result, Store,
     database::{Sql, Transaction},
+    hooks,
     placement::{self, CURVE, Shard},
+    power,
 };
 
 /// Makes the `cluster` row of a new database.
@@ -24,7 +26,7 @@ pub async fn create(store: &Store) -> Result<()> {
     transaction.commit().await
 }
 
-/// A transaction that may change the live leases or the maps. There is one at a time in the cluster, and
+/// A transaction that may change what is in the routes. There is one at a time in the cluster, and
 /// it commits together with the placement that follows from it.
 pub struct Replanning<'a> {
     store: &'a Store,
@@ -49,6 +51,19 @@ impl<'a> Replanning<'a> {
         self.transaction.commit().await
     }
 
+    /// For changes that cannot move a region. The routes get a new version if any rows were `changed`.
+    pub async fn commit_in_place(mut self, changed: u64) -> Result<()> {
+        if changed > 0 {
+            self.execute(self.new_version()).await?;
+        }
+        self.transaction.commit().await
+    }
+
+    /// Random, because a counter would repeat itself after a restore.
+    fn new_version(&self) -> Sql<'static> {
+        Sql::new("UPDATE cluster SET routes_version = $1 WHERE id = 1").bind(self.store.host.random_id())
+    }
+
     pub async fn commit(mut self) -> Result<()> {
         // Time in which nobody served a map does not count, so its clock goes on from now.
         let resume_clocks = Sql::new(
@@ -60,9 +75,7 @@ impl<'a> Replanning<'a> {
         );
         self.execute(resume_clocks).await?;
         let runs = self.plan().await?;
-        // Random, because a counter would repeat itself after a restore.
-        let version =
-            Sql::new("UPDATE cluster SET routes_version = $1 WHERE id = 1").bind(self.store.host.random_id());
+        let version = self.new_version();
         self.transaction.execute_together(vec![Sql::new("DELETE FROM placements"), version]).await?;
         let insert =
             Sql::new("INSERT INTO placements (map_id, curve_start, curve_end, lease) SELECT * FROM {rows}")
@@ -112,8 +125,13 @@ pub async fn read(store: &Store, known_version: u64) -> Result<Option<Routes>> {
             CURVE.iter().take(end as usize).skip(start as usize).map(|region| region.index()).collect();
         shares.entry(map as u32).or_default().push(Share { lease: lease as u64, regions });
     }
-    let route =
-        |map: MapInfo| MapRoute { shares: shares.remove(&map.id).unwrap_or_default(), map: Some(map) };
+    let (mut hooks, mut leads) = (hooks::all(&mut snapshot).await?, power::leads(&mut snapshot).await?);
+    let route = |map: MapInfo| MapRoute {
+        shares: shares.remove(&map.id).unwrap_or_default(),
+        hooks: hooks.remove(&map.id),
+        power: leads.remove(&map.id),
+        map: Some(map),
+    };
     Ok(Some(Routes {
         version: version as u64,
         timeline: timeline as u64,

@@ -10,7 +10,7 @@ use tokio::{
 use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
 
-use crate::{Result, Store, audit, commit, content, ground, leases, routes};
+use crate::{Result, Store, audit, commit, content, entities, ground, hooks, leases, power, routes};
 
 /// Of imports, and of audits: each holds much memory and a connection.
 const MAX_LONG_CALLS: usize = 2;
@@ -79,6 +79,47 @@ impl PersistenceService for Service {
         request: Request<internal::LoadGroundRequest>,
     ) -> Result<Response<internal::LoadGroundResponse>> {
         ground::load(&self.store, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn load_entities(
+        &self,
+        request: Request<internal::LoadEntitiesRequest>,
+    ) -> Result<Response<internal::LoadEntitiesResponse>> {
+        entities::load(&self.store, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn lead_power(
+        &self,
+        request: Request<internal::LeadPowerRequest>,
+    ) -> Result<Response<internal::LeadPowerResponse>> {
+        power::lead(&self.store, &request.into_inner().lead.unwrap_or_default()).await?;
+        Ok(Response::new(internal::LeadPowerResponse {
+            lease_period_ms: self.store.lease_period_ms() as u64,
+        }))
+    }
+
+    async fn set_hooks(
+        &self,
+        request: Request<internal::SetHooksRequest>,
+    ) -> Result<Response<internal::SetHooksResponse>> {
+        hooks::set(&self.store, request.into_inner()).await?;
+        Ok(Response::new(internal::SetHooksResponse {}))
+    }
+
+    async fn import_save(
+        &self,
+        _request: Request<Streaming<internal::ImportSaveRequest>>,
+    ) -> Result<Response<internal::ImportSaveResponse>> {
+        Err(Status::unimplemented("saves cannot be imported yet"))
+    }
+
+    type ExportSaveStream = BoxStream<'static, Result<internal::ExportSaveResponse>>;
+
+    async fn export_save(
+        &self,
+        _request: Request<internal::ExportSaveRequest>,
+    ) -> Result<Response<Self::ExportSaveStream>> {
+        Err(Status::unimplemented("saves cannot be exported yet"))
     }
 
     type LoadContentStream = BoxStream<'static, Result<internal::LoadContentResponse>>;

@@ -1,4 +1,4 @@
-//! Revokes expired leases. Every replica runs this.
+//! Revokes expired leases, and ends expired leads of power. Every replica runs this.
 //!
 //! A lease also expires when its holder could not reach the database through no fault of its own. So a
 //! replica revokes nothing until it has itself been in unbroken contact for a whole lease period.
@@ -9,7 +9,7 @@ use tokio::time::{self, Instant};
 use tonic::Status;
 use worldkeep_runtime::peers::Outage;
 
-use crate::{Result, Store, database::Sql, leases};
+use crate::{Result, Store, database::Sql, leases, power};
 
 const LOOKS_PER_PERIOD: u32 = 10;
 const TASK: &str = "watch the leases";
@@ -31,17 +31,24 @@ pub async fn run(store: Store) {
 }
 
 async fn look(store: &Store, before: Option<Contact>) -> Result<Contact> {
-    let probe = Sql::new("SELECT {now}, (SELECT MIN(expires_unix_ms) FROM leases WHERE NOT revoked)");
-    let (unix_ms, first_expiry): (i64, Option<i64>) = store.database.read().await?.one(probe).await?;
+    let probe = Sql::new(
+        "SELECT {now}, (SELECT MIN(expires_unix_ms) FROM leases WHERE NOT revoked),
+                (SELECT MIN(expires_unix_ms) FROM power_leads)",
+    );
+    let (unix_ms, first_lease, first_lead): (i64, Option<i64>, Option<i64>) =
+        store.database.read().await?.one(probe).await?;
     let contact = Contact::after(before, Instant::now(), unix_ms, store.lease_period);
-    if contact.last - contact.since >= store.lease_period
-        && first_expiry.is_some_and(|expiry| expiry < unix_ms)
-    {
+    let settled = contact.last - contact.since >= store.lease_period;
+    let due = |expiry: Option<i64>| settled && expiry.is_some_and(|expiry| expiry < unix_ms);
+    if due(first_lease) {
         // By the time that was read, not the present: this process may be paused before the next line.
         let revoked = leases::revoke_expired(store, unix_ms).await?;
         if revoked > 0 {
             tracing::warn!(revoked, "revoked the leases of shards that stopped committing");
         }
+    }
+    if due(first_lead) {
+        power::end_expired(store, unix_ms).await?;
     }
     Ok(contact)
 }

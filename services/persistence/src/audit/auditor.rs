@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use worldkeep_api::{
-    internal::{Cause, LedgerEntry},
+    internal::{Cause, LedgerEntry, StoredItem},
     stored, v1,
 };
 
@@ -18,6 +18,9 @@ use crate::ledger::LedgerRow;
 /// Id, map, x, y, z, asset, amount and moves.
 pub type GroundColumns = (i64, i64, f32, f32, f32, i64, i64, i64);
 
+/// Item, ledger row and last entry.
+pub type PrunedColumns = (i64, i64, Vec<u8>);
+
 /// Takes the pruned items, then the ledger in order, then the rows that hold items.
 pub struct Auditor {
     actions: Actions,
@@ -25,8 +28,14 @@ pub struct Auditor {
     report: Report,
 }
 
-fn scene(entry: &LedgerEntry) -> Scene {
-    Scene { map: entry.map_id, player: entry.player.as_str().into() }
+fn scene(ledger_row: i64, entry: &LedgerEntry) -> Scene {
+    Scene { ledger_row, map: entry.map_id, player: entry.player.as_str().into() }
+}
+
+/// Timers and imports are not actions.
+fn is_action(entry: &LedgerEntry) -> bool {
+    let imported = entry.moves.first().is_some_and(|step| step.cause() == Cause::Imported);
+    !(imported || entry.player.is_empty() && entry.sender.is_empty())
 }
 
 impl Auditor {
@@ -45,9 +54,9 @@ impl Auditor {
         })
     }
 
-    pub fn pruned_item(&mut self, id: i64, last_entry: Bytes) {
-        for entry in self.decode_ledger("the pruned history of item", id, last_entry) {
-            let scene = scene(&entry);
+    pub fn pruned_item(&mut self, (id, ledger_row, last_entry): PrunedColumns) {
+        for entry in self.decode_ledger("the pruned history of item", id, last_entry.into()) {
+            let scene = scene(ledger_row, &entry);
             entry.moves.iter().for_each(|step| drop(self.items.settle(&scene, step)));
         }
     }
@@ -55,7 +64,7 @@ impl Auditor {
     pub fn ledger_row(&mut self, row: LedgerRow) {
         let mut actions = 0;
         for entry in self.decode_ledger("ledger row", row.id, row.entries) {
-            let (scene, mut balance) = (scene(&entry), 0);
+            let (scene, mut balance) = (scene(row.id, &entry), 0);
             for step in &entry.moves {
                 self.items.replay(&scene, step, &mut self.report);
                 if matches!(step.cause(), Cause::Split | Cause::Merged) {
@@ -69,7 +78,7 @@ impl Auditor {
                 );
                 self.report.fault(fault, finding);
             }
-            if !(entry.player.is_empty() && entry.sender.is_empty()) {
+            if is_action(&entry) {
                 actions += 1;
                 self.actions.see(entry, &mut self.report);
             }
@@ -84,9 +93,28 @@ impl Auditor {
         self.items.find(id as u64, found, &mut self.report);
     }
 
+    pub fn container(&mut self, (id, storage): (i64, Vec<u8>)) {
+        match stored::decode_storage(&storage) {
+            Ok(page) => {
+                for item in page.items.into_iter().map(|placed| placed.item) {
+                    let (place, asset) = (Place::Container(id as u64), item.asset.0);
+                    let found = State { place, asset, amount: item.amount, moves: item.moves };
+                    self.items.find(item.id.0, found, &mut self.report);
+                }
+            }
+            Err(error) => {
+                self.report.note(format_args!("the storage of container {id} cannot be read: {error}"))
+            }
+        }
+    }
+
+    pub fn set_aside(&mut self, (entity, after_ledger_row): (i64, i64)) {
+        self.items.set_aside.insert(entity as u64, after_ledger_row);
+    }
+
     pub fn record(&mut self, player: &str, record: Bytes) {
-        let items = match stored::decode_record(record) {
-            Ok(record) => record.unwrap_or_default().items,
+        let record = match stored::decode_record(record) {
+            Ok(record) => record.unwrap_or_default(),
             Err(error) => {
                 return self
                     .report
@@ -94,14 +122,15 @@ impl Auditor {
             }
         };
         let place = Place::Player(Arc::from(player));
-        for stored in items {
-            let Some(item) = stored.held.and_then(|held| held.item) else {
+        let blocks = record.virtual_storage.into_iter().filter_map(|storage| storage.block);
+        for StoredItem { held, moves } in record.items.into_iter().chain(blocks.flat_map(|block| block.items))
+        {
+            let Some(item) = held.and_then(|held| held.item) else {
                 self.report
                     .note(format_args!("the record of player {player:?} has an entry without an item"));
                 continue;
             };
-            let found =
-                State { place: place.clone(), asset: item.asset, amount: item.amount, moves: stored.moves };
+            let found = State { place: place.clone(), asset: item.asset, amount: item.amount, moves };
             self.items.find(item.id, found, &mut self.report);
         }
     }
@@ -109,16 +138,21 @@ impl Auditor {
     /// `pruned` has the time of each map's latest pruned entry.
     pub fn finish(self, pruned: &BTreeMap<u32, u64>) -> v1::AuditResponse {
         let Self { actions, items, mut report } = self;
-        items.finish(&mut report);
+        let set_aside = items.finish(&mut report);
+        report.0.set_aside = set_aside.values().map(|items| items.len() as u64).sum();
         let v1::AuditResponse { items, created, destroyed, duplicated, missing, .. } = report.0;
         // A faulty item upsets the totals too, and is not counted twice.
-        let accounted = items.saturating_add(destroyed);
+        let accounted = (items + report.0.set_aside).saturating_add(destroyed);
         if let Some(fault) = Fault::of_amount(accounted, created).filter(|_| duplicated + missing == 0) {
             let finding =
                 format_args!("{created} items were made and {destroyed} destroyed, but {items} are present");
             report.faults(fault, accounted.abs_diff(created), finding);
         }
         actions.finish(pruned, &mut report);
+        // Last, because these stay for ever, and must not crowd out a fault.
+        for (container, items) in set_aside {
+            report.note(format_args!("container {container} was set aside with the items {items:?}"));
+        }
         report.0
     }
 }

@@ -17,6 +17,8 @@ pub enum Place {
         at: Vector,
     },
     Player(Arc<str>),
+    /// A container or a trunk, by its entity's id.
+    Container(u64),
     /// A kind of place that a later version wrote.
     Unknown,
 }
@@ -28,13 +30,15 @@ impl fmt::Display for Place {
                 write!(f, "on the ground of map {map} at ({}, {}, {})", at.x, at.y, at.z)
             }
             Self::Player(player) => write!(f, "with player {player:?}"),
+            Self::Container(id) => write!(f, "in container {id}"),
             Self::Unknown => f.write_str("in an unknown kind of place"),
         }
     }
 }
 
-/// The map and player of a ledger entry, which its places refer to.
+/// The map and player of a ledger entry, which its places refer to, and the row that has it.
 pub struct Scene {
+    pub ledger_row: i64,
     pub map: u32,
     pub player: Arc<str>,
 }
@@ -44,6 +48,7 @@ impl Scene {
         match place.kind {
             Some(Kind::Ground(at)) => Place::Ground { map: self.map, at },
             Some(Kind::Player(_)) => Place::Player(self.player.clone()),
+            Some(Kind::Container(id)) => Place::Container(id),
             None => Place::Unknown,
         }
     }
@@ -71,12 +76,22 @@ impl State {
     }
 }
 
+/// An item that exists by the ledger.
+struct Live {
+    expected: State,
+    /// The ledger row of its last move.
+    ledger_row: i64,
+    /// Whether a row agrees.
+    agreed: bool,
+}
+
 #[derive(Default)]
 pub struct Items {
-    /// The items that exist by the ledger, and whether a row agrees.
-    live: FxHashMap<u64, (State, bool)>,
+    live: FxHashMap<u64, Live>,
     /// The other rows of those items.
     strays: BTreeMap<u64, Vec<State>>,
+    /// For each container that was set aside, the last ledger row before the last time that it was.
+    pub set_aside: BTreeMap<u64, i64>,
     /// Whether some of the ledger could not be read.
     pub ledger_damaged: bool,
 }
@@ -86,17 +101,17 @@ impl Items {
     pub fn settle(&mut self, scene: &Scene, step: &LedgerMove) -> Option<State> {
         let before = match step.to {
             Some(to) => {
-                let state = State {
+                let expected = State {
                     place: scene.place(to),
                     asset: step.asset,
                     amount: step.amount,
                     moves: step.number,
                 };
-                self.live.insert(step.item, (state, false))
+                self.live.insert(step.item, Live { expected, ledger_row: scene.ledger_row, agreed: false })
             }
             None => self.live.remove(&step.item),
         };
-        before.map(|(state, _)| state)
+        before.map(|live| live.expected)
     }
 
     pub fn replay(&mut self, scene: &Scene, step: &LedgerMove, report: &mut Report) {
@@ -150,27 +165,34 @@ impl Items {
     pub fn find(&mut self, item: u64, found: State, report: &mut Report) {
         report.0.items += 1;
         match self.live.get_mut(&item) {
-            Some((expected, agreed @ false)) if *expected == found => *agreed = true,
+            Some(Live { expected, agreed: agreed @ false, .. }) if *expected == found => *agreed = true,
             Some(_) => self.strays.entry(item).or_default().push(found),
             None => report
                 .fault(self.unexplained(), format_args!("item {item} is {found}, but not in the ledger")),
         }
     }
 
-    pub fn finish(mut self, report: &mut Report) {
-        let faulty = |(item, (_, agreed)): &(u64, (State, bool))| !agreed || self.strays.contains_key(item);
+    /// Returns the items that were set aside with each container.
+    pub fn finish(mut self, report: &mut Report) -> BTreeMap<u64, Vec<u64>> {
+        let mut set_aside = BTreeMap::<u64, Vec<u64>>::new();
+        let faulty = |(item, live): &(u64, Live)| !live.agreed || self.strays.contains_key(item);
         let faulty: BTreeMap<_, _> = self.live.into_iter().filter(faulty).collect();
-        for (item, (expected, agreed)) in faulty {
+        for (item, Live { expected, ledger_row, agreed }) in faulty {
             let mut rows = self.strays.remove(&item).unwrap_or_default().into_iter();
             if !agreed {
-                match rows.next() {
-                    Some(found) => {
+                match (rows.next(), &expected.place) {
+                    (Some(found), _) => {
                         report.fault(
                             found.fault(&expected),
                             format_args!("item {item} is {found}, but should be {expected}"),
                         );
                     }
-                    None => report
+                    (None, Place::Container(id))
+                        if self.set_aside.get(id).is_some_and(|&last| ledger_row <= last) =>
+                    {
+                        set_aside.entry(*id).or_default().push(item);
+                    }
+                    (None, _) => report
                         .fault(Fault::Missing, format_args!("item {item} is gone, but should be {expected}")),
                 }
             }
@@ -181,5 +203,6 @@ impl Items {
                 );
             }
         }
+        set_aside
     }
 }

@@ -21,6 +21,7 @@ use crate::{
 const MAX_RECORD_ACTIONS: usize = 20_000_000;
 const MAX_RECORD_BYTES: usize = 1 << 30;
 const ITEMS_PER_PAGE: i64 = 8192;
+const CONTAINERS_PER_PAGE: i64 = 512;
 const RECORDS_PER_PAGE: i64 = 128;
 
 pub async fn audit(store: &Store, pieces: Streaming<AuditRequest>) -> Result<v1::AuditResponse> {
@@ -37,6 +38,8 @@ pub async fn audit(store: &Store, pieces: Streaming<AuditRequest>) -> Result<v1:
     let auditor = passes.pruned_items(auditor).await?;
     let auditor = passes.ledger(auditor).await?;
     let auditor = passes.ground(auditor).await?;
+    let auditor = passes.containers(auditor).await?;
+    let auditor = passes.set_aside(auditor).await?;
     let auditor = passes.records(auditor).await?;
     drop(passes);
     let pruned = pruned.into_iter().map(|(map, through_ms)| (map as u32, through_ms as u64)).collect();
@@ -69,12 +72,12 @@ struct Passes<'a> {
 
 impl Passes<'_> {
     async fn pruned_items(&mut self, auditor: Auditor) -> Result<Auditor> {
-        let page = |last: Option<&(i64, Vec<u8>)>| {
-            Sql::new("SELECT id, last_entry FROM pruned_items WHERE id > $1 ORDER BY id LIMIT $2")
+        let page = |last: Option<&auditor::PrunedColumns>| {
+            Sql::new("SELECT id, ledger_row, last_entry FROM pruned_items WHERE id > $1 ORDER BY id LIMIT $2")
                 .bind(last.map_or(i64::MIN, |row| row.0))
                 .bind(ITEMS_PER_PAGE)
         };
-        self.by_id(auditor, page, |auditor, (id, entry)| auditor.pruned_item(id, entry.into())).await
+        self.by_id(auditor, page, Auditor::pruned_item).await
     }
 
     async fn ledger(&mut self, mut auditor: Auditor) -> Result<Auditor> {
@@ -97,6 +100,29 @@ impl Passes<'_> {
             .bind(ITEMS_PER_PAGE)
         };
         self.by_id(auditor, page, Auditor::ground_row).await
+    }
+
+    async fn containers(&mut self, auditor: Auditor) -> Result<Auditor> {
+        let page = |last: Option<&(i64, Vec<u8>)>| {
+            Sql::new(
+                "SELECT id, storage FROM entities WHERE id > $1 AND length(storage) > 0 ORDER BY id LIMIT $2",
+            )
+            .bind(last.map_or(0, |row| row.0))
+            .bind(CONTAINERS_PER_PAGE)
+        };
+        self.by_id(auditor, page, Auditor::container).await
+    }
+
+    async fn set_aside(&mut self, auditor: Auditor) -> Result<Auditor> {
+        let page = |last: Option<&(i64, i64)>| {
+            Sql::new(
+                "SELECT entity, MAX(after_ledger_row) FROM set_aside WHERE entity > $1
+                 GROUP BY entity ORDER BY entity LIMIT $2",
+            )
+            .bind(last.map_or(0, |row| row.0))
+            .bind(ITEMS_PER_PAGE)
+        };
+        self.by_id(auditor, page, Auditor::set_aside).await
     }
 
     async fn records(&mut self, mut auditor: Auditor) -> Result<Auditor> {

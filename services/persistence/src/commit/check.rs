@@ -27,10 +27,8 @@ pub fn batch(batch: &CommitRequest) -> Result<()> {
         )));
     }
     let written = batch.ground.iter().filter_map(|row| Some(row.ground.as_ref()?.item.as_ref()?.id));
-    let mut removed = batch.ground_removed.clone();
-    removed.sort_unstable();
-    removed.dedup();
-    each_once("ground item", written.chain(removed))?;
+    each_once("ground item", written.chain(distinct(&batch.ground_removed)))?;
+    each_once("entity", batch.entities.iter().map(|row| row.id).chain(distinct(&batch.entities_removed)))?;
     each_once("region", batch.regions.iter().map(|row| (row.map_id, row.region)))?;
     each_once("record", batch.records.iter().map(|row| &row.player))?;
     each_once("released region", regions(&batch.released_regions))?;
@@ -40,6 +38,13 @@ pub fn batch(batch: &CommitRequest) -> Result<()> {
 /// The map and index of each region.
 pub fn regions(sets: &[RegionSet]) -> impl Iterator<Item = (u32, u32)> + Clone {
     sets.iter().flat_map(|set| set.regions.iter().map(|&region| (set.map_id, region)))
+}
+
+fn distinct(ids: &[u64]) -> Vec<u64> {
+    let mut ids = ids.to_vec();
+    ids.sort_unstable();
+    ids.dedup();
+    ids
 }
 
 fn each_once<T: Ord + Debug>(what: &str, keys: impl Iterator<Item = T>) -> Result<()> {

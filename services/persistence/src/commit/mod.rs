@@ -5,12 +5,13 @@ mod claims;
 mod questions;
 mod writes;
 
+pub use questions::reserve_ids;
 use worldkeep_api::internal::{CommitRequest, CommitResponse, CommitStatus};
 
 use crate::{
     Result, Store,
     database::{Sql, Transaction},
-    leases,
+    entities, leases,
 };
 
 /// How a batch stands to its lease's last.
@@ -51,14 +52,20 @@ pub async fn commit(store: &Store, batch: &CommitRequest) -> Result<CommitRespon
         }
     };
     let regions = claims::held_regions(&mut transaction, batch).await?;
+    let (arrivals, more_arrivals) = match batch.wants_arrivals {
+        true => entities::arrivals(&mut transaction, batch.lease).await?,
+        false => (Vec::new(), false),
+    };
     let response = CommitResponse {
         status: status.into(),
         records: claims::record_holders(&mut transaction, batch).await?,
         keys: questions::keys(&mut transaction, batch).await?,
         clocks: questions::clocks(&mut transaction, batch, &regions).await?,
         // Last, because other shards wait for the counter until this transaction ends.
-        first_id: questions::reserve_ids(&mut transaction, batch.wanted_ids).await?,
+        first_id: reserve_ids(&mut transaction, batch.wanted_ids).await?,
         regions,
+        arrivals,
+        more_arrivals,
     };
     transaction.commit().await?;
     Ok(response)

@@ -6,12 +6,17 @@
 use worldkeep_api::internal::CommitRequest;
 
 use super::check;
-use crate::{Result, database::Sql, ground};
+use crate::{Result, database::Sql, entities, ground, set_aside};
 
 /// No two of these touch one row, so they run together.
 pub fn rows(batch: &CommitRequest) -> Result<Vec<Sql<'_>>> {
     let mut statements = vec![ground::upsert(&batch.ground)?, regions(batch), records(batch), keys(batch)];
     statements.extend(ground::delete(&batch.ground_removed));
+    statements.push(entities::upsert(&batch.entities));
+    statements.extend(entities::delete(&batch.entities_removed));
+    // Before the ledger row, whose moves came after the damage was found. SQLite keeps this order, and on
+    // Postgres no statement sees another's rows.
+    statements.push(set_aside::damaged(&batch.damaged)?);
     statements.extend(ledger(batch));
     Ok(statements)
 }
@@ -21,7 +26,7 @@ fn regions(batch: &CommitRequest) -> Sql<'_> {
     Sql::new(
         "UPDATE regions
          SET version = given.version, filled = given.filled, last_respawn_ms = given.last_respawn_ms,
-             time_ms = given.time_ms
+             time_ms = given.time_ms, entities_version = given.entities_version, built = given.built
          FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region
            AND holder = given.lease",
     )
@@ -32,6 +37,8 @@ fn regions(batch: &CommitRequest) -> Sql<'_> {
     .column("filled", rows().map(|row| row.filled))
     .column("last_respawn_ms", rows().map(|row| row.last_respawn_ms))
     .column("time_ms", rows().map(|row| row.time_ms))
+    .column("entities_version", rows().map(|row| row.entities_version))
+    .column("built", rows().map(|row| row.built))
     .each_row_or("the batch writes a region that its lease does not hold")
 }
 

@@ -32,6 +32,9 @@ pub enum OpenError {
     /// The one error that may pass by itself.
     #[error("cannot open {place}: {cause}")]
     Unreachable { place: String, cause: String },
+    /// The server answered, and will answer the same until someone changes the URL or the server.
+    #[error("{place} refuses the connection: {cause}")]
+    Refused { place: String, cause: String },
     #[error(
         "the database has schema version {found}, but this version of Worldkeep knows up to {known}: upgrade it"
     )]

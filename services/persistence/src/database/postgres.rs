@@ -42,7 +42,10 @@ impl Database {
         let connection = time::timeout(FIRST_CONNECTION_TIMEOUT, options.connect())
             .await
             .map_err(|_| unreachable(format!("no answer within {FIRST_CONNECTION_TIMEOUT:?}")))?
-            .map_err(|error| unreachable(error.to_string()))?;
+            .map_err(|error| match may_pass(&error) {
+                true => unreachable(error.to_string()),
+                false => OpenError::Refused { place: place(url, &options), cause: error.to_string() },
+            })?;
         migrate(connection).await?;
         let pool = PgPoolOptions::new()
             .max_connections(MAX_CONNECTIONS)
@@ -106,10 +109,25 @@ fn place(url: &str, options: &PgConnectOptions) -> String {
     format!("Postgres at {}:{}", options.get_host(), options.get_port())
 }
 
+/// Whether a failure to connect may end by itself. The classes of SQLSTATE are those for a broken connection,
+/// a database that is not made yet, a server that is full, not ready, starting or stopping, and its own I/O.
+fn may_pass(error: &sqlx::Error) -> bool {
+    match error {
+        sqlx::Error::Database(error) => {
+            matches!(class(&**error), Some("08" | "3D" | "53" | "55" | "57" | "58"))
+        }
+        sqlx::Error::Configuration(_) | sqlx::Error::Tls(_) => false,
+        _ => true,
+    }
+}
+
+fn class(error: &dyn DatabaseError) -> Option<&str> {
+    error.try_downcast_ref::<PgDatabaseError>()?.code().get(..2)
+}
+
 /// The classes of SQLSTATE for a row given twice, bad data, a broken constraint and an exceeded limit.
 pub fn is_lasting(error: &dyn DatabaseError) -> bool {
-    let code = error.try_downcast_ref::<PgDatabaseError>().map(PgDatabaseError::code);
-    matches!(code.and_then(|code| code.get(..2)), Some("21" | "22" | "23" | "54"))
+    matches!(class(error), Some("21" | "22" | "23" | "54"))
 }
 
 pub enum Session {

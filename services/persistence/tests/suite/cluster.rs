@@ -197,6 +197,21 @@ impl Cluster {
         }
     }
 
+    pub async fn entity_pages(&self, regions: &[u32]) -> Vec<Vec<EntityRow>> {
+        let mut request = LoadEntitiesRequest { regions: rows::set(regions).pop(), ..Default::default() };
+        let mut pages = Vec::new();
+        loop {
+            let page = self.client().load_entities(request.clone()).await.unwrap().into_inner();
+            if let Some(last) = page.entities.last() {
+                (request.after_region, request.after_entity) = (last.region, last.id);
+            }
+            pages.push(page.entities);
+            if !page.more {
+                return pages;
+            }
+        }
+    }
+
     pub async fn ground_ids(&self) -> Vec<u64> {
         self.ground_pages(&[rows::REGION]).await.concat().iter().map(rows::id_of).collect()
     }

@@ -48,6 +48,19 @@ async fn errors_never_show_a_password() {
 }
 
 #[tokio::test]
+async fn a_refused_login_is_not_waited_for_but_a_missing_database_is() {
+    let server = postgres_server();
+    let host = server.rsplit(['@', '/']).nth(1).unwrap();
+    let refused = open(&format!("postgres://nobody:wrong@{host}/postgres")).await.err().unwrap();
+    assert!(matches!(refused, OpenError::Refused { .. }), "{refused}");
+    assert!(refused.to_string().contains("nobody"), "{refused}");
+
+    let (before, after) = server.rsplit_once("/postgres").unwrap();
+    let missing = open(&format!("{before}/not_made_yet{after}")).await.err().unwrap();
+    assert!(matches!(missing, OpenError::Unreachable { .. }), "{missing}");
+}
+
+#[tokio::test]
 async fn a_file_that_is_no_database_is_named_and_left_alone() {
     let place = Place::sqlite();
     let (path, text) = (place.url.strip_prefix("sqlite://").unwrap(), "a shopping list\n".repeat(100));

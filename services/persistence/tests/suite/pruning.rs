@@ -19,7 +19,7 @@ on_both_databases!(
 );
 
 /// Ages the rows up to an id, and waits until `left` remain.
-async fn prune_through(cluster: &mut Cluster, id: u64, left: i64) {
+pub async fn prune_through(cluster: &mut Cluster, id: u64, left: i64) {
     cluster.place.by_hand(&format!("UPDATE ledger SET written_unix_ms = 0 WHERE id <= {id}")).await;
     cluster.restart(Config { ledger_retention: Some(Duration::from_secs(3600)), ..config() }).await;
     eventually("old rows are pruned", async || {

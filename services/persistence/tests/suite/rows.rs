@@ -4,6 +4,9 @@ use prost::Message;
 use worldkeep_api::{content, internal::*, stored, v1};
 use worldkeep_world::{
     content::{Content, LootPoint, LootSource, LootTable},
+    entity::{Body, Entity, Storage, Transform},
+    ids::{AssetId, EntityId},
+    inventory::{Page, Placed},
     space::RegionId,
 };
 
@@ -73,6 +76,27 @@ pub fn record(player: &str, items: &[u64]) -> RecordRow {
         position: None,
         record: record.encode_to_vec().into(),
     }
+}
+
+/// Storage with these items, as they were made in it.
+pub fn page(items: &[u64]) -> Page {
+    let placed = |&id: &u64| Placed {
+        item: stored::stored_item(Some(item(id)), 1).unwrap(),
+        cell: Default::default(),
+    };
+    Page { items: items.iter().map(placed).collect(), ..Default::default() }
+}
+
+pub fn container(id: u64, items: &[u64]) -> EntityRow {
+    let transform = Transform { position: position(id).into(), ..Default::default() };
+    let body = Body::Storage(Storage { page: page(items), display: None });
+    let entity =
+        Entity { owner: "o'brien".into(), ..Entity::new(EntityId(id), AssetId(366), transform, body) };
+    EntityRow::new(MAP, REGION, false, &entity)
+}
+
+pub fn writing(entities: impl IntoIterator<Item = EntityRow>) -> CommitRequest {
+    CommitRequest { entities: entities.into_iter().collect(), ..Default::default() }
 }
 
 pub fn key(player: &str, key: &str, outcome: &'static [u8]) -> KeyRow {

@@ -1,0 +1,157 @@
+//! The rows of barricades, structures and vehicles.
+
+use std::collections::BTreeSet;
+
+use tonic::Status;
+use worldkeep_api::{
+    internal::{EntityRow, LoadEntitiesRequest, LoadEntitiesResponse},
+    v1,
+};
+
+use crate::{
+    Result, Store,
+    database::{Sql, Transaction},
+};
+
+const PAGE_ROWS: i64 = 4096;
+const PAGE_BYTES: i64 = 1 << 20;
+
+/// A statement that reads [`Columns`]. The casts are for SQLite, where an operator's `x = 5` stores an integer.
+macro_rules! select_entities {
+    ($rest:literal) => {
+        Sql::new(concat!(
+            "SELECT id, map_id, region, arriving, asset, vehicle, owner, ",
+            "CAST(x AS REAL), CAST(y AS REAL), CAST(z AS REAL), body, storage FROM entities ",
+            $rest
+        ))
+    };
+}
+
+type Columns = (i64, i64, i64, bool, i64, i64, String, f32, f32, f32, Vec<u8>, Vec<u8>);
+
+async fn read(transaction: &mut Transaction, sql: Sql<'_>) -> Result<Vec<EntityRow>> {
+    let row =
+        |(id, map, region, arriving, asset, vehicle, owner, x, y, z, body, storage): Columns| EntityRow {
+            id: id as u64,
+            map_id: map as u32,
+            region: region as u32,
+            arriving,
+            asset: asset as u32,
+            vehicle: vehicle as u64,
+            owner,
+            position: Some(v1::Vector { x, y, z }),
+            body: body.into(),
+            storage: storage.into(),
+        };
+    Ok(transaction.query(sql).await?.into_iter().map(row).collect())
+}
+
+pub fn upsert(rows: &[EntityRow]) -> Sql<'_> {
+    let positions = || rows.iter().map(|row| row.position.unwrap_or_default());
+    Sql::new(
+        "INSERT INTO entities (id, map_id, region, arriving, asset, vehicle, owner, x, y, z, body, storage)
+         SELECT * FROM {rows} WHERE TRUE
+         ON CONFLICT (id) DO UPDATE
+         SET map_id = excluded.map_id, region = excluded.region, arriving = excluded.arriving,
+             asset = excluded.asset, vehicle = excluded.vehicle, owner = excluded.owner,
+             x = excluded.x, y = excluded.y, z = excluded.z, body = excluded.body, storage = excluded.storage",
+    )
+    .column("id", rows.iter().map(|row| row.id))
+    .column("map_id", rows.iter().map(|row| row.map_id))
+    .column("region", rows.iter().map(|row| row.region))
+    .column("arriving", rows.iter().map(|row| row.arriving))
+    .column("asset", rows.iter().map(|row| row.asset))
+    .column("vehicle", rows.iter().map(|row| row.vehicle))
+    .column("owner", rows.iter().map(|row| &row.owner))
+    .column("x", positions().map(|at| at.x))
+    .column("y", positions().map(|at| at.y))
+    .column("z", positions().map(|at| at.z))
+    .column("body", rows.iter().map(|row| &row.body))
+    .column("storage", rows.iter().map(|row| &row.storage))
+}
+
+pub fn delete(ids: &[u64]) -> Option<Sql<'static>> {
+    let ids: Vec<_> = ids.iter().map(|&id| id as i64).collect();
+    (!ids.is_empty()).then(|| Sql::new("DELETE FROM entities WHERE id {in}($1)").bind(ids))
+}
+
+/// What a page holds so far.
+#[derive(Default)]
+struct Fill {
+    rows: i64,
+    bytes: i64,
+}
+
+impl Fill {
+    fn is_full(&self) -> bool {
+        self.rows >= PAGE_ROWS || self.bytes >= PAGE_BYTES
+    }
+
+    /// Adds them, unless the page is full already.
+    fn admits(&mut self, rows: i64, bytes: i64) -> bool {
+        let room = !self.is_full();
+        if room {
+            (self.rows, self.bytes) = (self.rows + rows, self.bytes + bytes);
+        }
+        room
+    }
+}
+
+/// Reads each run of neighbouring regions as one range of the index. A full container is a thousand times
+/// the size of a wall, so the sizes are read first.
+pub async fn load(store: &Store, request: LoadEntitiesRequest) -> Result<LoadEntitiesResponse> {
+    let set = request.regions.ok_or_else(|| Status::invalid_argument("regions is required"))?;
+    let after = (request.after_region, request.after_entity.min(i64::MAX as u64));
+    let regions = Vec::from_iter(BTreeSet::from_iter(set.regions).split_off(&after.0));
+    let mut reader = store.database.read().await?;
+    let (mut entities, mut fill) = (Vec::new(), Fill::default());
+    for run in regions.chunk_by(|region, next| region + 1 == *next) {
+        let (after_region, after_entity) = after.max((run[0], 0));
+        let onward = |sql: Sql<'static>| sql.bind(set.map_id).bind(after_region).bind(after_entity);
+        let sizes = onward(Sql::new(
+            "SELECT region, id, CAST(length(body) + length(storage) AS BIGINT) FROM entities
+             WHERE NOT arriving AND map_id = $1 AND (region, id) > ($2, $3) AND region BETWEEN $2 AND $4
+             ORDER BY region, id LIMIT $5",
+        ));
+        let sizes: Vec<(i64, i64, i64)> =
+            reader.query(sizes.bind(run[run.len() - 1]).bind(PAGE_ROWS - fill.rows)).await?;
+        let fitting = sizes.into_iter().take_while(|&(.., bytes)| fill.admits(1, bytes));
+        let Some((last_region, last_entity, _)) = fitting.last() else { continue };
+        let rows = onward(select_entities!(
+            "WHERE NOT arriving AND map_id = $1 AND (region, id) > ($2, $3) AND region BETWEEN $2 AND $4
+               AND (region, id) <= ($4, $5)
+             ORDER BY region, id"
+        ));
+        entities.extend(read(&mut reader, rows.bind(last_region).bind(last_entity)).await?);
+        if fill.is_full() {
+            break;
+        }
+    }
+    Ok(LoadEntitiesResponse { entities, more: fill.is_full() })
+}
+
+/// What is arriving in the lease's regions, and whether some regions were left out. One statement reads all of
+/// a region, so a vehicle never comes without what it carries.
+pub async fn arrivals(transaction: &mut Transaction, lease: u64) -> Result<(Vec<EntityRow>, bool)> {
+    // `arriving AND region < 4096` is the condition of the index.
+    let sizes = Sql::new(
+        "SELECT map_id, region, entities, bytes FROM (
+             SELECT map_id, region, COUNT(*) AS entities,
+                    CAST(SUM(length(body) + length(storage)) AS BIGINT) AS bytes
+             FROM entities WHERE arriving AND region < 4096 GROUP BY map_id, region) AS waiting
+         WHERE (SELECT holder FROM regions WHERE map_id = waiting.map_id AND region = waiting.region) = $1
+         ORDER BY map_id, region",
+    );
+    let mut regions: Vec<(i64, i64, i64, i64)> = transaction.query(sizes.bind(lease)).await?;
+    let (waiting, mut fill) = (regions.len(), Fill::default());
+    regions.retain(|&(.., rows, bytes)| fill.admits(rows, bytes));
+    let mut arrivals = Vec::new();
+    for of_map in regions.chunk_by(|region, next| region.0 == next.0) {
+        let rows = select_entities!(
+            "WHERE arriving AND region < 4096 AND map_id = $1 AND region {in}($2) ORDER BY region, id"
+        );
+        let indices: Vec<_> = of_map.iter().map(|&(_, region, ..)| region).collect();
+        arrivals.extend(read(transaction, rows.bind(of_map[0].0).bind(indices)).await?);
+    }
+    Ok((arrivals, regions.len() < waiting))
+}
