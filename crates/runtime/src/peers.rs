@@ -7,7 +7,8 @@ use tonic::{Response, Status, service::interceptor::InterceptedService};
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
     internal::{
-        self, persistence_service_client::PersistenceServiceClient, shard_service_client::ShardServiceClient,
+        self, persistence_service_client::PersistenceServiceClient, power_service_client::PowerServiceClient,
+        shard_service_client::ShardServiceClient,
     },
     routes::{MapId, RouteTable},
 };
@@ -23,11 +24,16 @@ const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
+pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
 pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
 
 pub fn persistence(host: &Host, secret: &Secret, address: &str) -> PersistenceClient {
     PersistenceServiceClient::with_interceptor(host.connect(address), AsService(host.clone(), secret.clone()))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+}
+
+pub fn power(host: &Host, secret: &Secret, address: &str) -> PowerClient {
+    PowerServiceClient::with_interceptor(host.connect(address), AsService(host.clone(), secret.clone()))
 }
 
 pub fn shard(host: &Host, secret: &Secret, address: &str) -> ShardClient {
