@@ -15,15 +15,46 @@ pub(crate) struct Carried {
     /// Before it is turned.
     pub size: v1::Size,
     pub is_clothing: bool,
+    /// Set if it is a can.
+    pub fuel: Option<u16>,
 }
 
 impl Carried {
+    /// Those of `items` that are not worn.
+    pub fn all(items: &[v1::HeldItem], catalogue: &Catalogue) -> Vec<Self> {
+        let carried = |held: &v1::HeldItem| {
+            let item = held.item.as_ref().filter(|_| held.worn() == v1::Garment::Unspecified)?;
+            let asset = catalogue.get(&item.asset)?;
+            let fuel = item.state.first_chunk().copied().map_or(0, u16::from_le_bytes);
+            Some(Self {
+                id: item.id,
+                asset: item.asset,
+                page: held.page(),
+                cell: held.cell.unwrap_or_default(),
+                size: asset.size?,
+                is_clothing: asset.garment() != v1::Garment::Unspecified,
+                fuel: (asset.fuel_capacity > 0).then_some(fuel),
+            })
+        };
+        items.iter().filter_map(carried).collect()
+    }
+
     pub fn is_holstered(&self) -> bool {
         is_holster(self.page)
     }
 
+    /// The swap of two items that cover the same cells, if they do.
+    pub fn swap_with(&self, other: &Self) -> Option<v1::Swap> {
+        Some(v1::Swap {
+            first: self.id,
+            first_rotation: self.rotation_in_place_of(other)?,
+            second: other.id,
+            second_rotation: other.rotation_in_place_of(self)?,
+        })
+    }
+
     /// The quarter turns with which this item covers just the cells of `other`.
-    pub fn rotation_in_place_of(&self, other: &Self) -> Option<u32> {
+    fn rotation_in_place_of(&self, other: &Self) -> Option<u32> {
         (0..2).find(|&rotation| turned(self.size, rotation) == turned(other.size, other.cell.rotation))
     }
 
@@ -39,24 +70,12 @@ impl Carried {
 pub(crate) struct Bag<'a> {
     pub player: &'a v1::Player,
     pub carried: Vec<Carried>,
-    catalogue: &'a Catalogue,
+    pub catalogue: &'a Catalogue,
 }
 
 impl<'a> Bag<'a> {
     pub fn of(player: &'a v1::Player, catalogue: &'a Catalogue) -> Self {
-        let carried = |held: &v1::HeldItem| {
-            let item = held.item.as_ref().filter(|_| held.worn() == v1::Garment::Unspecified)?;
-            let asset = catalogue.get(&item.asset)?;
-            Some(Carried {
-                id: item.id,
-                asset: item.asset,
-                page: held.page(),
-                cell: held.cell.unwrap_or_default(),
-                size: asset.size?,
-                is_clothing: asset.garment() != v1::Garment::Unspecified,
-            })
-        };
-        Self { player, carried: player.items.iter().filter_map(carried).collect(), catalogue }
+        Self { player, carried: Carried::all(&player.items, catalogue), catalogue }
     }
 
     pub fn holds(&self, id: u64) -> bool {
@@ -71,17 +90,28 @@ impl<'a> Bag<'a> {
     /// Every place where an item of this size fits beside what is carried.
     pub fn free_places(&self, size: v1::Size) -> impl Iterator<Item = v1::Destination> {
         let grids = self.player.pages.iter().filter(|page| !is_holster(page.page()));
-        grids.flat_map(|page| [(page, 0), (page, 1)]).flat_map(move |(page, rotation)| {
-            let (room, size) = (page.size.unwrap_or_default(), turned(size, rotation));
-            let starts = |room: u32, length: u32| 0..room.saturating_add(1).saturating_sub(length);
-            let row = move |y| starts(room.width, size.width).map(move |x| v1::Cell { x, y, rotation });
-            let is_free = move |cell: &v1::Cell| {
-                !self.carried.iter().any(|item| item.page == page.page() && item.overlaps(*cell, size))
-            };
-            let cells = starts(room.height, size.height).flat_map(row).filter(is_free);
-            cells.map(|cell| v1::Destination { page: page.page, cell: Some(cell) })
+        grids.flat_map(move |page| {
+            free_places(page.page(), page.size.unwrap_or_default(), &self.carried, size)
         })
     }
+}
+
+/// Every place on a page of `room` cells where an item of this size fits beside `items`.
+pub(crate) fn free_places(
+    page: v1::Page,
+    room: v1::Size,
+    items: &[Carried],
+    size: v1::Size,
+) -> impl Iterator<Item = v1::Destination> {
+    (0..2).flat_map(move |rotation| {
+        let size = turned(size, rotation);
+        let starts = |room: u32, length: u32| 0..room.saturating_add(1).saturating_sub(length);
+        let row = move |y| starts(room.width, size.width).map(move |x| v1::Cell { x, y, rotation });
+        let is_free =
+            move |cell: &v1::Cell| !items.iter().any(|item| item.page == page && item.overlaps(*cell, size));
+        let cells = starts(room.height, size.height).flat_map(row).filter(is_free);
+        cells.map(move |cell| v1::Destination { page: page.into(), cell: Some(cell) })
+    })
 }
 
 fn is_holster(page: v1::Page) -> bool {

@@ -63,8 +63,10 @@ impl Stretch {
         let mut bare = Vec3::ZERO;
         bare[self.axis] = self.metres() + BEYOND_METRES;
         bare[2 - self.axis] = (self.start as f32 + rng.random_range(0.01..0.99)) * REGION_METRES;
-        let from = loot.choose(rng).copied().unwrap_or(bare);
+        self.beat_from(loot.choose(rng).copied().unwrap_or(bare), loot)
+    }
 
+    fn beat_from(self, from: Vec3, loot: &[Vec3]) -> Beat {
         let is_high = |point: Vec3| point[self.axis] >= self.metres();
         let mut beyond = from;
         beyond[self.axis] = self.metres() + if is_high(from) { -BEYOND_METRES } else { BEYOND_METRES };
@@ -100,6 +102,17 @@ pub(crate) fn plan(loot: &[Vec3], count: usize, rng: &mut Rng) -> Vec<Beat> {
     (0..count).map(beat).collect()
 }
 
+/// A beat from `site` across the nearest border.
+pub(crate) fn from_site(site: Vec3) -> Beat {
+    let inner = |axis| {
+        let stretch = Stretch::nearest(site, axis);
+        Stretch { line: stretch.line.clamp(1 - HALF_SIDE, HALF_SIDE - 1), ..stretch }
+    };
+    let [one, other] = AXES.map(inner);
+    let apart = |stretch: Stretch| (site[stretch.axis] - stretch.metres()).abs();
+    (if apart(one) < apart(other) { one } else { other }).beat_from(site, &[])
+}
+
 /// For each position along the curve, the loot before it. All bare regions together count as one item.
 fn weight_before(loot: &[Vec3]) -> Vec<f64> {
     let mut weights = vec![f64::from(REGION_COUNT).recip(); REGION_COUNT.into()];
@@ -133,7 +146,8 @@ mod tests {
     fn every_beat_crosses_a_border_wherever_the_loot_is() {
         let corner = Vec3::new(4095.0, 9.0, -4096.0);
         for loot in [vec![], vec![corner], vec![Vec3::ZERO], vec![Vec3::new(900.0, 5.0, 700.0), corner]] {
-            for [from, to] in plan(&loot, 60, &mut Rng::seed_from_u64(1)) {
+            let beats = plan(&loot, 60, &mut Rng::seed_from_u64(1));
+            for [from, to] in beats.into_iter().chain(loot.iter().copied().map(from_site)) {
                 assert_ne!(RegionId::containing(from).unwrap(), RegionId::containing(to).unwrap());
             }
         }

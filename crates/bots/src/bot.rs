@@ -18,7 +18,9 @@ use crate::{
     Rng,
     bag::Bag,
     beat::Beat,
-    choice::{Choice, Chooser, Kind, Scene},
+    choice::{Choice, Chooser, Scene},
+    errand::{self, Course, Errands, Step},
+    kind::{Kind, Rates},
     record::{self, Entry},
     report::Note,
     steward::Steward,
@@ -34,14 +36,28 @@ const IDLE: Duration = Duration::from_millis(100);
 /// How often a bot that has nothing and finds nothing is given something.
 const SUPPLY_INTERVAL: Duration = Duration::from_secs(3);
 const QUEUED_REQUESTS: usize = 16;
+/// The groups that bots are in, far from the numbers that a game would give.
+const GROUPS: [u64; 3] = [u64::MAX - 3, u64::MAX - 2, u64::MAX - 1];
 
 /// What all bots share.
 pub(crate) struct Shared {
     pub address: String,
     pub steward: Steward,
+    /// Starts the name of every bot.
+    pub family: String,
     /// The time between a bot's actions; zero if unpaced.
     pub pace: Duration,
     pub notes: mpsc::Sender<Note>,
+}
+
+/// What sets one bot apart.
+pub(crate) struct Part {
+    pub name: String,
+    pub token: String,
+    pub number: usize,
+    pub beat: Beat,
+    /// What it built in earlier runs, on other beats. That is cleared away, so that runs do not add up.
+    pub leftovers: Vec<v1::Target>,
 }
 
 /// An action that has its number and no outcome yet.
@@ -56,11 +72,12 @@ struct Pending {
 
 pub(crate) struct Bot {
     shared: Arc<Shared>,
-    name: String,
-    token: String,
+    part: Part,
     rng: Rng,
     walker: Walker,
     chooser: Chooser,
+    errands: Errands,
+    rates: Rates,
     mirror: Mirror,
     session: Option<u64>,
     is_placed: bool,
@@ -77,12 +94,12 @@ pub(crate) struct Bot {
 }
 
 impl Bot {
-    pub fn new(shared: Arc<Shared>, name: String, token: String, beat: Beat, mut rng: Rng) -> Self {
+    pub fn new(shared: Arc<Shared>, part: Part, mut rng: Rng) -> Self {
         let now = Instant::now();
         Self {
-            name,
-            token,
-            walker: Walker::new(beat, rng.random()),
+            walker: Walker::new(part.beat, rng.random()),
+            errands: Errands::new(shared.clone(), part.number, Rng::from_rng(&mut rng)),
+            rates: Rates::default(),
             chooser: Chooser::new(Rng::from_rng(&mut rng)),
             mirror: Mirror::new(),
             session: None,
@@ -96,6 +113,7 @@ impl Bot {
             next_supply: now,
             backoff: MIN_BACKOFF,
             shared,
+            part,
             rng,
         }
     }
@@ -104,8 +122,9 @@ impl Bot {
     pub async fn run(mut self) {
         loop {
             let Err(status) = self.play().await;
-            self.note(Note::Error(format!("{}: {}", self.name, status.message()))).await;
+            self.note(Note::Error(format!("{}: {}", self.part.name, status.message()))).await;
             self.mirror.suspend();
+            self.errands.interrupt();
             (self.version, self.next_turn) = (0, Instant::now());
             if let Some(pending) = &mut self.pending {
                 (pending.sent, pending.in_doubt) = (false, true);
@@ -117,6 +136,7 @@ impl Bot {
 
     /// Plays on one connection, until something fails.
     async fn play(&mut self) -> Result<std::convert::Infallible, Status> {
+        self.clear_leftovers().await?;
         let mut world = patiently(self.enter()).await?;
         let (requests, outgoing) = mpsc::channel(QUEUED_REQUESTS);
         let send =
@@ -146,11 +166,20 @@ impl Bot {
         }
     }
 
+    async fn clear_leftovers(&mut self) -> Result<(), Status> {
+        while let Some(&target) = self.part.leftovers.last() {
+            patiently(self.shared.steward.act(&self.part.name, errand::destruction(target))).await?;
+            self.part.leftovers.pop();
+        }
+        Ok(())
+    }
+
     /// Connects, and gets whichever of a session, a number and a place the bot lacks.
     async fn enter(&mut self) -> Result<WorldClient, Status> {
         let client = Client::connect(&self.shared.address).await;
         let client = client.map_err(|error| Status::unavailable(error.to_string()))?;
-        let client = client.with_token(&self.token).map_err(|error| Status::internal(error.to_string()))?;
+        let client =
+            client.with_token(&self.part.token).map_err(|error| Status::internal(error.to_string()))?;
         let mut world = client.world();
         let (player, next_sequence) = if self.session.is_none() {
             let request =
@@ -168,7 +197,8 @@ impl Bot {
             self.sequence = Some(next_sequence);
         }
         if !self.is_placed {
-            self.shared.steward.place(&player.unwrap_or_default(), self.walker.pose()).await?;
+            let group = GROUPS[self.part.number % GROUPS.len()];
+            self.shared.steward.place(&player.unwrap_or_default(), self.walker.pose(), group).await?;
             self.is_placed = true;
         }
         Ok(world)
@@ -182,28 +212,43 @@ impl Bot {
     async fn take_turn(&mut self) -> Result<Option<v1::PlayRequest>, Status> {
         let now = Instant::now();
         self.next_turn = now + IDLE;
-        let Some(player) = self.mirror.player(&self.name).filter(|player| player.version >= self.version)
-        else {
-            return Ok(None);
-        };
-        let bag = Bag::of(player, &self.shared.steward.catalogue);
-        let mut scene = Scene { mirror: &self.mirror, bag, position: self.walker.position() };
+        let player = self.mirror.player(&self.part.name);
+        let Some(player) = player.filter(|player| player.version >= self.version) else { return Ok(None) };
         if self.pending.is_none() {
-            self.walker.step(now, scene.ground_height());
+            let bag = Bag::of(player, &self.shared.steward.catalogue);
+            let (mirror, rates) = (&self.mirror, &self.rates);
+            let mut scene = Scene { mirror, bag, position: self.walker.position(), rates, now };
+            match self.errands.course(scene.position) {
+                Course::Beat => self.walker.step(now, scene.ground_height()),
+                Course::To(goal) => drop(self.walker.approach(now, goal)),
+            }
             scene.position = self.walker.position();
-        }
-        if self.pending.is_none() && self.next_action <= now {
-            let choice = self.chooser.choose(&scene, now);
-            self.pending = choice.map(|choice| Pending { choice, since: now, sent: false, in_doubt: false });
-            let is_stranded = scene.bag.carried.is_empty() && self.chooser.next_allowed(now).is_none();
-            if self.pending.is_none() && is_stranded && self.next_supply <= now {
-                self.next_supply = now + SUPPLY_INTERVAL;
-                patiently(self.shared.steward.supply(&self.name, &mut self.rng)).await?;
+            let is_stranded = scene.bag.carried.is_empty() && rates.next_allowed(now).is_none();
+            match (self.next_action <= now).then(|| self.errands.next(&scene, &mut self.chooser)) {
+                Some(Step::Act(choice)) => {
+                    self.pending = Some(Pending { choice, since: now, sent: false, in_doubt: false });
+                }
+                Some(Step::Ask(favour)) => {
+                    let outcome = self.ask(favour).await?;
+                    self.errands.favoured(&outcome, now);
+                }
+                Some(Step::Wait) if is_stranded && self.next_supply <= now => {
+                    self.next_supply = now + SUPPLY_INTERVAL;
+                    let supply = self.shared.steward.kit.supply(&mut self.rng);
+                    self.ask(supply).await?;
+                }
+                _ => {}
             }
         }
-        let sooner = [self.chooser.next_allowed(now), Some(self.next_action).filter(|&next| next > now)];
+        let sooner = [self.rates.next_allowed(now), Some(self.next_action).filter(|&next| next > now)];
         self.next_turn = sooner.into_iter().flatten().fold(self.next_turn, Instant::min);
-        Ok(Some(self.request(now)))
+        Ok(Some(self.request(Instant::now())))
+    }
+
+    async fn ask(&mut self, favour: v1::action::Kind) -> Result<v1::Outcome, Status> {
+        let outcome = patiently(self.shared.steward.act(&self.part.name, favour)).await?;
+        self.version = self.version.max(outcome.player_version);
+        Ok(outcome)
     }
 
     fn request(&mut self, now: Instant) -> v1::PlayRequest {
@@ -212,7 +257,8 @@ impl Bot {
         let actions = self.pending.iter_mut().map(|pending| {
             pending.sent = true;
             self.next_turn = now + PATIENCE;
-            let action = Some(v1::Action { kind: Some(pending.choice.action.clone()) });
+            let Choice { action, container, .. } = pending.choice.clone();
+            let action = Some(v1::Action { kind: Some(action), container });
             let request = v1::ActRequest { session, sequence, action, ..Default::default() };
             v1::TaggedAction { tag: sequence, request: Some(request) }
         });
@@ -224,6 +270,7 @@ impl Bot {
             match &event.kind {
                 Some(Event::PlayerSnapshot(v1::Player { pose, .. })) => self.walker.put(*pose),
                 Some(Event::PlayerChange(change)) => self.walker.put(change.pose),
+                Some(Event::ContainerClosed(closed)) => self.errands.closed(closed),
                 Some(Event::SessionEnded(_)) => return Err(self.lose_session()),
                 _ => {}
             }
@@ -266,7 +313,7 @@ impl Bot {
             }
             Refusal::RateLimited => {
                 let allowed = now + Duration::from_millis(response.retry_after_ms.into());
-                self.chooser.hold_back(pending.choice.kind, allowed);
+                self.rates.hold_back(pending.choice.kind, allowed);
                 if pending.in_doubt {
                     (self.pending, self.next_turn) = (Some(Pending { sent: false, ..pending }), allowed);
                 }
@@ -277,6 +324,7 @@ impl Bot {
                 self.version = outcome.player_version;
                 self.next_action = (self.next_action + self.shared.pace).max(now);
                 self.chooser.learn(&pending.choice, refusal);
+                self.errands.learn(&pending.choice, &outcome, response.container, now);
                 // `refusal()` reads a refusal that is newer than this code as none.
                 let note =
                     if outcome.refusal == 0 { self.acknowledged(&pending, outcome) } else { Note::Refused };
@@ -287,12 +335,12 @@ impl Bot {
     }
 
     fn acknowledged(&mut self, pending: &Pending, outcome: v1::Outcome) -> Note {
-        let Choice { kind, region, .. } = pending.choice;
+        let Choice { kind, region, container, .. } = pending.choice;
         let crossed = matches!(kind, Kind::Take | Kind::Drop)
             && self.last_region.replace(region).is_some_and(|last| last != region);
-        let entry = Entry {
+        let entry = (kind.moves_items() && !outcome.items.is_empty()).then(|| Entry {
             version: record::VERSION,
-            player: self.name.clone(),
+            player: self.part.name.clone(),
             sender: String::new(),
             sequence: outcome.sequence,
             items: outcome.items,
@@ -300,7 +348,8 @@ impl Bot {
             time_ms: outcome.time_ms,
             kind: kind.name().to_owned(),
             region: [region.x, region.z],
-        };
+            container: container.map(|target| target.id),
+        });
         Note::Acknowledged { entry, latency: pending.since.elapsed(), crossed }
     }
 

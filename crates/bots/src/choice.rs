@@ -1,4 +1,4 @@
-//! What a bot does next. A new kind of action is a variant of [`Kind`] and a function that proposes one.
+//! What a bot does with its bag and the ground, as it walks.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -11,55 +11,43 @@ use tokio::time::Instant;
 use worldkeep_client::{Mirror, v1, v1::action::Kind as Action};
 use worldkeep_world::space::RegionId;
 
-use crate::{Rng, bag::Bag};
+use crate::{
+    Rng,
+    bag::Bag,
+    kind::{Kind, Rates},
+};
 
 /// A little under the rule's 20 m, for rounding.
 const REACH_METRES: f32 = 19.0;
 /// A bot takes nothing while it carries this many items.
-const MAX_CARRIED: usize = 8;
+pub(crate) const MAX_CARRIED: usize = 8;
 /// A bot that finds loot keeps this many items, to have something to move and swap.
 const MIN_CARRIED: usize = 2;
 /// How often a bot also goes for what others dropped. If all did so always, most would lose the race.
 const SCAVENGING_CHANCE: f64 = 0.1;
 const REMEMBERED_ITEMS: usize = 32;
 /// How many free places a move chooses from.
-const PLACES_CONSIDERED: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Take,
-    Drop,
-    Move,
-    Swap,
-    Wear,
-}
-
-impl Kind {
-    const ALL: [Self; 5] = [Self::Take, Self::Drop, Self::Move, Self::Swap, Self::Wear];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Take => "take",
-            Self::Drop => "drop",
-            Self::Move => "move",
-            Self::Swap => "swap",
-            Self::Wear => "wear",
-        }
-    }
-
-    /// Wearing counts against the rate of moves.
-    fn rate(self) -> usize {
-        (if self == Self::Wear { Self::Move } else { self }) as usize
-    }
-}
+pub(crate) const PLACES_CONSIDERED: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Choice {
     pub kind: Kind,
     pub action: Action,
     pub region: v1::Region,
-    /// The id and asset of the item acted on.
+    /// The open container, if the action is on page 7.
+    pub container: Option<v1::Target>,
+    /// The id and asset of the item that is taken or dropped.
     item: (u64, u32),
+}
+
+impl Choice {
+    pub fn new(kind: Kind, action: Action, region: v1::Region) -> Self {
+        Self { kind, action, region, container: None, item: (0, 0) }
+    }
+
+    pub fn on_page_7(kind: Kind, action: Action, container: v1::Target) -> Self {
+        Self { container: Some(container), ..Self::new(kind, action, container.region.unwrap_or_default()) }
+    }
 }
 
 /// What a bot sees.
@@ -67,9 +55,15 @@ pub(crate) struct Scene<'a> {
     pub mirror: &'a Mirror,
     pub bag: Bag<'a>,
     pub position: Vec3,
+    pub rates: &'a Rates,
+    pub now: Instant,
 }
 
 impl Scene<'_> {
+    pub fn allows(&self, kind: Kind) -> bool {
+        self.rates.allows(kind, self.now)
+    }
+
     /// The ground items of the regions that come within reach.
     fn ground(&self) -> impl Iterator<Item = (v1::Region, Vec3, &v1::GroundItem)> {
         let around = RegionId::containing(self.position).into_iter().flat_map(|region| region.around(1));
@@ -93,7 +87,7 @@ impl Scene<'_> {
     }
 
     fn here(&self, kind: Kind, action: Action, item: (u64, u32)) -> Option<Choice> {
-        Some(Choice { kind, action, region: RegionId::containing(self.position)?.into(), item })
+        Some(Choice { item, ..Choice::new(kind, action, RegionId::containing(self.position)?.into()) })
     }
 }
 
@@ -103,8 +97,6 @@ fn is_in_reach(position: Vec3, point: Vec3) -> bool {
 
 pub(crate) struct Chooser {
     rng: Rng,
-    /// When each rate allows the next request.
-    allowed: [Instant; Kind::ALL.len()],
     dropped: VecDeque<u64>,
     /// Items that were not to be had, though the mirror may show them for a moment longer.
     missed: VecDeque<u64>,
@@ -113,35 +105,25 @@ pub(crate) struct Chooser {
 
 impl Chooser {
     pub fn new(rng: Rng) -> Self {
-        Self {
-            rng,
-            allowed: [Instant::now(); _],
-            dropped: VecDeque::new(),
-            missed: VecDeque::new(),
-            undroppable_assets: BTreeSet::new(),
-        }
+        Self { rng, dropped: VecDeque::new(), missed: VecDeque::new(), undroppable_assets: BTreeSet::new() }
     }
 
-    pub fn choose(&mut self, scene: &Scene, now: Instant) -> Option<Choice> {
-        let mut kinds = Kind::ALL;
+    /// A bot that is `plundering` goes for all that is dropped.
+    pub fn choose(&mut self, scene: &Scene, plundering: bool) -> Option<Choice> {
+        let mut kinds = [Kind::Take, Kind::Drop, Kind::Move, Kind::Swap, Kind::Wear];
         kinds.shuffle(&mut self.rng);
-        kinds.into_iter().find_map(|kind| match kind {
-            _ if now < self.allowed[kind.rate()] => None,
-            Kind::Take => self.take(scene),
+        kinds.into_iter().filter(|&kind| scene.allows(kind)).find_map(|kind| match kind {
+            Kind::Take => self.take(scene, plundering),
+            Kind::Drop
+                if scene.bag.carried.len() <= MIN_CARRIED && self.take(scene, plundering).is_some() =>
+            {
+                None
+            }
             Kind::Drop => self.drop(scene),
             Kind::Move => self.move_item(scene),
             Kind::Swap => self.swap(scene),
-            Kind::Wear => self.wear(scene),
+            _ => self.wear(scene),
         })
-    }
-
-    pub fn hold_back(&mut self, kind: Kind, until: Instant) {
-        self.allowed[kind.rate()] = until;
-    }
-
-    /// When the next kind that is held back is allowed again.
-    pub fn next_allowed(&self, now: Instant) -> Option<Instant> {
-        self.allowed.into_iter().filter(|&allowed| allowed > now).min()
     }
 
     pub fn learn(&mut self, choice: &Choice, refusal: v1::Refusal) {
@@ -159,11 +141,11 @@ impl Chooser {
         memory.push_front(id);
     }
 
-    fn take(&mut self, scene: &Scene) -> Option<Choice> {
+    fn take(&mut self, scene: &Scene, plundering: bool) -> Option<Choice> {
         if scene.bag.carried.len() >= MAX_CARRIED {
             return None;
         }
-        let scavenging = self.rng.random_bool(SCAVENGING_CHANCE);
+        let scavenging = plundering || self.rng.random_bool(SCAVENGING_CHANCE);
         let mut wanted: Vec<_> = scene
             .ground()
             .filter(|(_, point, _)| is_in_reach(scene.position, *point))
@@ -178,13 +160,10 @@ impl Chooser {
                 && scene.bag.has_room_for(item.asset)
         })?;
         let action = Action::Take(v1::Take { region: Some(region), item: item.id, to: None });
-        Some(Choice { kind: Kind::Take, action, region, item: (item.id, item.asset) })
+        Some(Choice { item: (item.id, item.asset), ..Choice::new(Kind::Take, action, region) })
     }
 
-    fn drop(&mut self, scene: &Scene) -> Option<Choice> {
-        if scene.bag.carried.len() <= MIN_CARRIED && self.take(scene).is_some() {
-            return None;
-        }
+    pub fn drop(&mut self, scene: &Scene) -> Option<Choice> {
         let droppable =
             scene.bag.carried.iter().filter(|item| !self.undroppable_assets.contains(&item.asset));
         let item = droppable.choose(&mut self.rng)?;
@@ -202,15 +181,9 @@ impl Chooser {
     fn swap(&mut self, scene: &Scene) -> Option<Choice> {
         let on_grids = || scene.bag.carried.iter().filter(|item| !item.is_holstered());
         let pairs = on_grids().flat_map(|first| on_grids().map(move |second| (first, second)));
-        let swaps = pairs.filter(|(first, second)| first.id < second.id).filter_map(|(first, second)| {
-            let swap = v1::Swap {
-                first: first.id,
-                first_rotation: first.rotation_in_place_of(second)?,
-                second: second.id,
-                second_rotation: second.rotation_in_place_of(first)?,
-            };
-            Some((swap, first.asset))
-        });
+        let swaps = pairs
+            .filter(|(first, second)| first.id < second.id)
+            .filter_map(|(first, second)| Some((first.swap_with(second)?, first.asset)));
         let (swap, asset) = swaps.choose(&mut self.rng)?;
         scene.here(Kind::Swap, Action::Swap(swap), (swap.first, asset))
     }

@@ -1,4 +1,4 @@
-//! The record: one line of JSON for each action that a bot was told had succeeded.
+//! The record: one line of JSON for each action that moved items, and that a bot was told had succeeded.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -20,8 +20,11 @@ pub struct Entry {
     pub map_id: u32,
     pub time_ms: u64,
     pub kind: String,
-    /// The x and z of a taken item's region, or else of the player's.
+    /// The x and z of the region of what was taken, built or used, or else of the player's.
     pub region: [u32; 2],
+    /// The container, if the action was on page 7.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container: Option<u64>,
 }
 
 impl Entry {

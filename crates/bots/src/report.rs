@@ -12,7 +12,12 @@ const MAX_LATENCY_MICROSECONDS: u64 = 3_600_000_000;
 
 /// One thing that happened to a bot.
 pub(crate) enum Note {
-    Acknowledged { entry: Entry, latency: Duration, crossed: bool },
+    /// `entry` is set if it moved items.
+    Acknowledged {
+        entry: Option<Entry>,
+        latency: Duration,
+        crossed: bool,
+    },
     Refused,
     RateLimited,
     Error(String),
@@ -22,6 +27,10 @@ pub(crate) enum Note {
 pub struct Report {
     /// Actions that succeeded.
     pub acknowledged: u64,
+    /// Those that moved items, which go in the record.
+    pub recorded: u64,
+    /// Those that moved items into, out of or within a container.
+    pub container_actions: u64,
     /// Actions that a rule refused.
     pub refused: u64,
     /// Requests that were told to wait.
@@ -52,7 +61,10 @@ impl Tally {
 
     pub fn count(&mut self, note: Note) {
         match note {
-            Note::Acknowledged { latency, crossed, .. } => {
+            Note::Acknowledged { entry, latency, crossed } => {
+                self.report.recorded += u64::from(entry.is_some());
+                self.report.container_actions +=
+                    u64::from(entry.is_some_and(|entry| entry.container.is_some()));
                 self.report.acknowledged += 1;
                 self.report.region_crossings += u64::from(crossed);
                 self.microseconds.saturating_record(latency.as_micros() as u64);

@@ -1,23 +1,18 @@
 //! What is done for the bots with a game server's authority. None of it is counted or recorded.
 
-use rand::seq::IndexedRandom;
 use tonic::Status;
 use worldkeep_client::{Mirror, WorldClient, v1, v1::action::Kind as Action};
 use worldkeep_world::space::{REGION_COUNT, RegionId};
 
-use crate::{Rng, bag::Catalogue};
+use crate::{bag::Catalogue, kit::Kit};
 
-const KIT_ITEMS: usize = 3;
-/// Three items of this many cells fit in a player's hands.
-const MAX_KIT_ITEM_CELLS: u32 = 4;
-
-/// Watches every region of a map until each has sent its snapshot. `world` must be allowed to watch.
+/// Watches every region of a map until each has sent both its snapshots. `world` must be allowed to watch.
 pub async fn survey(mut world: WorldClient, map: &str) -> Result<Mirror, Status> {
     let regions = RegionId::all().map(Into::into).collect();
     let request = v1::WatchRequest { regions, map: map.to_owned(), ..Default::default() };
     let mut stream = world.watch(request).await?.into_inner();
     let mut mirror = Mirror::new();
-    while mirror.regions().len() < REGION_COUNT.into() {
+    while mirror.regions().len().min(mirror.entity_regions().len()) < REGION_COUNT.into() {
         let batch = stream.message().await?.ok_or_else(|| Status::unavailable("the stream ended"))?;
         for event in batch.events {
             mirror.apply(event).map_err(|gap| Status::data_loss(gap.to_string()))?;
@@ -30,7 +25,7 @@ pub(crate) struct Steward {
     world: WorldClient,
     pub map: v1::MapInfo,
     pub catalogue: Catalogue,
-    kit_assets: Vec<u32>,
+    pub kit: Kit,
 }
 
 impl Steward {
@@ -46,43 +41,29 @@ impl Steward {
             }
             first_asset = page.next_asset;
         };
-        let cells = |asset: &v1::Asset| asset.size.map_or(1, |size| size.width.saturating_mul(size.height));
-        let tangible = || catalogue.values().filter(|asset| !asset.cosmetic);
-        let limit = tangible().map(cells).min().unwrap_or_default().max(MAX_KIT_ITEM_CELLS);
-        let kit_assets = tangible().filter(|asset| cells(asset) <= limit).map(|asset| asset.id).collect();
-        Ok(Self { world, map, catalogue, kit_assets })
+        Ok(Self { world, map, kit: Kit::of(&catalogue), catalogue })
     }
 
-    /// Puts a player at `pose`, alive.
-    pub async fn place(&self, player: &v1::Player, pose: v1::Pose) -> Result<(), Status> {
-        if player.status.is_some_and(|status| status.dead) {
-            self.act(&player.id, Action::Respawn(v1::Respawn::default())).await?;
-        }
-        self.act(&player.id, Action::Teleport(v1::Teleport { pose: Some(pose) })).await
-    }
-
-    /// Gives a player who finds nothing a few things to play with.
-    pub async fn supply(&self, player: &str, rng: &mut Rng) -> Result<(), Status> {
-        let grant = |&asset| {
-            let item = Some(v1::NewItem { asset, ..Default::default() });
-            v1::Step { kind: Some(v1::step::Kind::Grant(v1::Grant { item, to: None, drop_if_full: true })) }
-        };
-        let steps: Vec<_> = (0..KIT_ITEMS).filter_map(|_| self.kit_assets.choose(rng)).map(grant).collect();
-        self.act(player, Action::Transact(v1::Transact { steps, key: String::new() })).await
-    }
-
-    pub fn has_items(&self) -> bool {
-        !self.kit_assets.is_empty()
-    }
-
-    async fn act(&self, player: &str, action: Action) -> Result<(), Status> {
-        let action = Some(v1::Action { kind: Some(action) });
-        let request = v1::ActRequest { player: player.to_owned(), action, ..Default::default() };
-        match self.world.clone().act(request).await?.into_inner().outcome.unwrap_or_default().refusal() {
-            v1::Refusal::Unspecified => Ok(()),
-            refusal => {
-                Err(Status::failed_precondition(format!("cannot set up {player}: {}", refusal.as_str_name())))
+    /// Puts a player at `pose`, alive and in `group`.
+    pub async fn place(&self, player: &v1::Player, pose: v1::Pose, group: u64) -> Result<(), Status> {
+        let is_dead = player.status.is_some_and(|status| status.dead);
+        let respawn = is_dead.then(|| Action::Respawn(v1::Respawn::default()));
+        let join = Action::SetStatus(v1::SetStatus { group: Some(group), ..Default::default() });
+        for action in respawn.into_iter().chain([join, Action::Teleport(v1::Teleport { pose: Some(pose) })]) {
+            let refusal = self.act(&player.id, action).await?.refusal();
+            if refusal != v1::Refusal::Unspecified {
+                let cause = format!("cannot set up {}: {}", player.id, refusal.as_str_name());
+                return Err(Status::failed_precondition(cause));
             }
         }
+        Ok(())
+    }
+
+    /// Does something for a player. What is done to an entity is done without them, wherever they are.
+    pub async fn act(&self, player: &str, action: Action) -> Result<v1::Outcome, Status> {
+        let player = if matches!(action, Action::Use(_) | Action::CreateVehicle(_)) { "" } else { player };
+        let action = Some(v1::Action { kind: Some(action), container: None });
+        let request = v1::ActRequest { player: player.to_owned(), action, ..Default::default() };
+        Ok(self.world.clone().act(request).await?.into_inner().outcome.unwrap_or_default())
     }
 }

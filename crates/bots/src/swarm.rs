@@ -8,7 +8,7 @@ use std::{
 };
 
 use glam::Vec3;
-use rand::SeedableRng;
+use rand::{SeedableRng, seq::IndexedRandom};
 use tokio::{
     sync::mpsc,
     task::JoinSet,
@@ -20,8 +20,9 @@ use worldkeep_runtime::auth::{Role, Secret};
 
 use crate::{
     Report, Rng, beat,
-    bot::{Bot, Shared},
+    bot::{Bot, Part, Shared},
     report::{Note, Tally},
+    sites::Site,
     steward::{Steward, survey},
 };
 
@@ -31,6 +32,8 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// How much longer than the run its tokens last.
 const TOKEN_MARGIN: Duration = Duration::from_secs(3600);
 const QUEUED_NOTES: usize = 4096;
+/// One bot in this many starts at a container that was there before, if the map has any.
+const VISITOR_INTERVAL: usize = 6;
 
 pub struct Config {
     pub address: String,
@@ -85,21 +88,32 @@ impl Swarm {
         let world = operator.with_token(&token).map_err(|error| Status::internal(error.to_string()))?.world();
         let steward = Steward::new(world.clone(), &config.map).await?;
         let map = steward.map.name.clone();
-        if !steward.has_items() {
+        if !steward.kit.has_items() {
             return Err(Error::NoItems(map));
         }
-        let ground = survey(world, &map).await?;
-        let items = ground.regions().flat_map(|region| region.items()).filter(|item| !item.dropped);
+        let world = survey(world, &map).await?;
+        let items = world.regions().flat_map(|region| region.items()).filter(|item| !item.dropped);
         let loot: Vec<Vec3> = items.filter_map(|item| item.position).map(Into::into).collect();
+        let sites: Vec<Site> = world.entity_regions().flat_map(Site::all_in).collect();
+        let family = format!("{}-{map}-", config.prefix);
+        let (built, others): (Vec<_>, Vec<_>) =
+            sites.into_iter().partition(|site| site.is_of_family(&family));
+        let public: Vec<_> =
+            others.iter().filter(|site| site.is_public_container(&steward.catalogue)).collect();
 
         let (sender, notes) = mpsc::channel(QUEUED_NOTES);
-        let shared =
-            Arc::new(Shared { address: config.address.clone(), steward, pace: config.pace, notes: sender });
+        let (address, pace) = (config.address.clone(), config.pace);
+        let shared = Arc::new(Shared { address, steward, family, pace, notes: sender });
         let (mut rng, mut bots) = (Rng::seed_from_u64(config.seed), Vec::new());
-        for (beat, number) in beat::plan(&loot, config.players, &mut rng).into_iter().zip(1..) {
-            let name = format!("{}-{map}-{number}", config.prefix);
+        for (beat, number) in beat::plan(&loot, config.players, &mut rng).into_iter().zip(1_usize..) {
+            let name = format!("{}{number}", shared.family);
             let token = issue(operator, config, &name, (Role::Player, v1::Role::Player)).await?;
-            bots.push(Bot::new(shared.clone(), name, token, beat, Rng::from_rng(&mut rng)));
+            let visited = public.choose(&mut rng).filter(|_| number.is_multiple_of(VISITOR_INTERVAL));
+            let beat = visited.map_or(beat, |site| beat::from_site(site.position));
+            let leftovers =
+                built.iter().filter(|site| site.owner() == name).map(|site| site.target).collect();
+            let part = Part { name, token, number, beat, leftovers };
+            bots.push(Bot::new(shared.clone(), part, Rng::from_rng(&mut rng)));
         }
         Ok(Self { bots, notes, duration: config.duration })
     }
@@ -121,7 +135,7 @@ impl Swarm {
                 },
             }
             for note in batch.drain(..) {
-                if let Note::Acknowledged { entry, .. } = &note {
+                if let Note::Acknowledged { entry: Some(entry), .. } = &note {
                     entry.write(&mut record)?;
                 }
                 tally.count(note);

@@ -47,17 +47,21 @@ impl Walker {
         self.speed = (self.speed * 0.7).max(MIN_METRES_PER_SECOND);
     }
 
-    /// Bots do not know the terrain, so `ground` is the height of some item nearby.
+    /// A step along the beat. Bots do not know the terrain, so `ground` is the height of some item nearby.
     pub fn step(&mut self, now: Instant, ground: Option<f32>) {
-        let stride = self.speed * now.duration_since(self.stepped).min(LONGEST_STEP).as_secs_f32();
-        self.stepped = now;
-        let goal = self.beat[1].with_y(ground.unwrap_or(self.position.y));
-        let ahead = goal - self.position;
-        self.yaw = ahead.x.atan2(ahead.z).to_degrees();
-        self.position += ahead.clamp_length_max(stride);
-        if ahead.length() <= stride {
-            self.position = goal;
+        if self.approach(now, self.beat[1].with_y(ground.unwrap_or(self.position.y))) {
             self.beat.reverse();
         }
+    }
+
+    /// A step towards `goal`. Returns whether the bot is there.
+    pub fn approach(&mut self, now: Instant, goal: Vec3) -> bool {
+        let stride = self.speed * now.duration_since(self.stepped).min(LONGEST_STEP).as_secs_f32();
+        self.stepped = now;
+        let ahead = goal - self.position;
+        let arrives = ahead.length() <= stride;
+        self.yaw = ahead.x.atan2(ahead.z).to_degrees();
+        self.position = if arrives { goal } else { self.position + ahead.clamp_length_max(stride) };
+        arrives
     }
 }

@@ -14,8 +14,10 @@ use worldkeep_runtime::shutdown;
 use crate::{import::map_name, output, remote::Remote};
 
 const MIN_RATE: f64 = 0.001;
-const SUMMARY: [&str; 8] = [
+const SUMMARY: [&str; 10] = [
     "acknowledged",
+    "recorded",
+    "container_actions",
     "refused",
     "rate_limited",
     "errors",
@@ -36,7 +38,7 @@ pub struct Bots {
     /// Actions a second for each bot [default: as many as the cluster allows]
     #[arg(long = "rate", value_name = "N", value_parser = pace)]
     pace: Option<Duration>,
-    /// Write each acknowledged action to this file, for `audit --record`
+    /// Write each acknowledged action that moved items to this file, for `audit --record`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     /// The map to play on, where the cluster has several
