@@ -22,14 +22,24 @@ impl<'a> Cursor<'a> {
         bytes: &'a [u8],
         read: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut cursor = Self { file, bytes, offset: 0 };
+        let mut cursor = Self::new(file, bytes);
         let value = read(&mut cursor)?;
-        match cursor.remaining() {
-            0 => Ok(value),
-            left => {
-                Err(cursor.fault(0, format!("{left} bytes follow the last record, so the file is garbled")))
-            }
+        cursor.finish().map(|()| value)
+    }
+
+    pub fn new(file: &'a Path, bytes: &'a [u8]) -> Self {
+        Self { file, bytes, offset: 0 }
+    }
+
+    pub fn finish(&self) -> Result<(), Error> {
+        match self.remaining() {
+            0 => Ok(()),
+            left => Err(self.fault(0, format!("{left} bytes follow the last record, so the file is garbled"))),
         }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.offset
     }
 
     pub fn remaining(&self) -> usize {

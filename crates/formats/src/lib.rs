@@ -9,11 +9,12 @@ mod load;
 pub mod map;
 pub mod pack;
 pub mod report;
+pub mod save;
 mod settings;
 mod text;
 
 pub use error::{Error, Place, Warning};
-pub use load::{LoadOptions, load};
+pub use load::{LoadOptions, load, load_demo};
 pub use settings::Difficulty;
 use worldkeep_world::content::Content;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     Difficulty, Error, Loaded, Place, Warning,
-    assets::Assets,
+    assets::{Assets, add_foreign},
     files,
     import::{Unknown, import},
     map::{LevelType, MapFolder},
@@ -28,23 +28,25 @@ pub fn load(dir: &Path, options: &LoadOptions) -> Result<Loaded, Error> {
     Ok(load_with_source(dir, options)?.0)
 }
 
+/// Loads the island that is built into the binary, as if it were a pack on disk.
+pub fn load_demo(options: &LoadOptions) -> Result<Loaded, Error> {
+    let name = Path::new("the demo island");
+    finish(with_assets(pack::demo(), name, options)?, name, options)
+}
+
 /// Also gives the map folder behind the content, if it is not a pack.
 pub(crate) fn load_with_source(
     dir: &Path,
     options: &LoadOptions,
 ) -> Result<(Loaded, Option<(MapFolder, Unknown)>), Error> {
-    let (mut loaded, source) = if pack::is_pack(dir) {
-        (load_pack(dir, options)?, None)
+    let (loaded, source) = if pack::is_pack(dir) {
+        (with_assets(pack::load(dir)?, dir, options)?, None)
     } else {
         let map = MapFolder::read(dir)?;
         let (loaded, unknown) = load_map(&map, options)?;
         (loaded, Some((map, unknown)))
     };
-    if let Some(extra) = options.extra_pack.as_ref().filter(|extra| !same_folder(extra, dir)) {
-        pack::extend(&mut loaded, extra)?;
-    }
-    loaded.content.check().map_err(|fault| Error::new(dir, Place::Named(fault.place), fault.cause))?;
-    Ok((loaded, source))
+    Ok((finish(loaded, dir, options)?, source))
 }
 
 fn load_map(map: &MapFolder, options: &LoadOptions) -> Result<(Loaded, Unknown), Error> {
@@ -69,15 +71,24 @@ fn load_map(map: &MapFolder, options: &LoadOptions) -> Result<(Loaded, Unknown),
     Ok((loaded, unknown))
 }
 
-fn load_pack(dir: &Path, options: &LoadOptions) -> Result<Loaded, Error> {
-    let mut loaded = pack::load(dir)?;
-    if !options.assets.is_empty()
-        || options.server_config.is_some()
-        || options.difficulty != Difficulty::default()
-    {
-        let cause = "is a world pack, with its own items and settings: --assets, --server-config and --difficulty do not apply";
+/// Adds the game's items to a pack, clear of its own, so that a save can be played on it.
+fn with_assets(mut loaded: Loaded, dir: &Path, options: &LoadOptions) -> Result<Loaded, Error> {
+    if options.server_config.is_some() || options.difficulty != Difficulty::default() {
+        let cause = "is a world pack, with its own settings: --server-config and --difficulty do not apply";
         loaded.warnings.push(Warning::new(dir, Place::Whole, cause));
     }
+    let Assets { catalogue, mut warnings, .. } = Assets::load(&options.assets)?;
+    add_foreign(&mut loaded.content.catalogue, catalogue).map_err(|cause| Error::new(dir, Place::Whole, cause))?;
+    loaded.warnings.append(&mut warnings);
+    Ok(loaded)
+}
+
+/// Lays the extra pack over what came from `dir`, and checks the whole.
+fn finish(mut loaded: Loaded, dir: &Path, options: &LoadOptions) -> Result<Loaded, Error> {
+    if let Some(extra) = options.extra_pack.as_ref().filter(|extra| !same_folder(extra, dir)) {
+        pack::extend(&mut loaded, extra)?;
+    }
+    loaded.content.check().map_err(|fault| Error::new(dir, Place::Named(fault.place), fault.cause))?;
     Ok(loaded)
 }
 

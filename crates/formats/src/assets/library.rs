@@ -20,6 +20,13 @@ use crate::{Error, Warning, text::dat::Slip};
 /// Items with no id of their own get one in this range, from their GUID, so that it is the same on every import.
 const DERIVED_IDS: std::ops::Range<u32> = 1 << 30..1 << 31;
 
+/// The ids to try, in order, for an item that has only a GUID.
+pub fn derived_ids(guid: Uuid) -> impl Iterator<Item = AssetId> {
+    let folded = (0..4).fold(0, |folded, word| folded ^ (guid.as_u128() >> (32 * word)) as u32);
+    let count = DERIVED_IDS.end - DERIVED_IDS.start;
+    (0..count).map(move |step| AssetId(DERIVED_IDS.start + folded.wrapping_add(step) % count))
+}
+
 #[derive(Default)]
 pub struct Library {
     /// In load order, those that were taken over included.
@@ -68,7 +75,7 @@ impl Library {
         let (mut items, mut tables) = (Vec::new(), Vec::new());
         for Asset { guid, id, body } in take_over(assets) {
             match body {
-                Body::Item(item) => items.push((directory.add_item(guid, id), guid, item)),
+                Body::Item(item) => items.push((directory.add_item(guid, id), guid, id, item)),
                 Body::Table(table) => {
                     directory.add_table(guid, id, tables.len() as u32);
                     tables.push(table);
@@ -77,9 +84,9 @@ impl Library {
                 Body::Palette { materials } => drop(catalogue.palettes.insert(guid, materials)),
             }
         }
-        for (id, guid, item) in items {
+        for (id, guid, legacy_id, item) in items {
             counts.named_items += u64::from(item.has_display_name);
-            catalogue.items.insert(id, ItemKind { guid, ..directory.finish_item(*item) });
+            catalogue.items.insert(id, ItemKind { guid, legacy_id, ..directory.finish_item(*item) });
         }
         catalogue.spawn_tables = directory.link_tables(&tables, &mut counts);
         let missing_targets = tables.iter().map(|table| directory.missing_targets(table)).collect();
@@ -111,12 +118,9 @@ fn take_over(mut assets: Vec<Asset>) -> Vec<Asset> {
 
 impl Directory {
     fn add_item(&mut self, guid: Uuid, legacy_id: u16) -> AssetId {
-        let mut id = AssetId(legacy_id.into());
-        let mut probe = (0..4).fold(0, |folded, word| folded ^ (guid.as_u128() >> (32 * word)) as u32);
-        while id.0 == 0 || !self.items.insert(id) {
-            id = AssetId(DERIVED_IDS.start + probe % (DERIVED_IDS.end - DERIVED_IDS.start));
-            probe = probe.wrapping_add(1);
-        }
+        let own = (legacy_id != 0).then_some(AssetId(legacy_id.into()));
+        let mut candidates = own.into_iter().chain(derived_ids(guid));
+        let id = candidates.find(|&id| self.items.insert(id)).expect("there are fewer items than ids");
         self.guids.insert(guid, SpawnTarget::Item(id));
         id
     }

@@ -4,6 +4,7 @@ mod barricade;
 mod counts;
 mod discover;
 mod file;
+mod foreign;
 mod item;
 mod library;
 mod shapes;
@@ -12,6 +13,8 @@ mod spawn;
 use std::{collections::BTreeMap, path::PathBuf};
 
 pub use counts::AssetCounts;
+pub(crate) use foreign::add_foreign;
+pub(crate) use library::derived_ids;
 pub use spawn::Reference;
 use worldkeep_world::content::Catalogue;
 

@@ -21,8 +21,10 @@ impl Import<'_> {
         let items = &mut self.content.catalogue.items;
         let known = items.len();
         let tiers = self.map.table_records().iter().flat_map(|table| &table.tiers);
-        for id in tiers.flat_map(|tier| &tier.item_ids).filter(|&&id| id != 0).map(|&id| AssetId(id.into())) {
+        for legacy_id in tiers.flat_map(|tier| &tier.item_ids).copied().filter(|&id| id != 0) {
+            let id = AssetId(legacy_id.into());
             items.entry(id).or_insert_with(|| ItemKind {
+                legacy_id,
                 name: format!("Item {id}"),
                 category: "placeholder".to_owned(),
                 skin_lookup: id,
