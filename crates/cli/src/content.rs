@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use worldkeep_formats::{Difficulty, LoadOptions};
 use worldkeep_world::content::Content;
 
+use crate::output;
+
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct ContentArgs {
     /// A folder of the game's text assets. Repeat it for mods: later folders win
@@ -29,6 +31,13 @@ impl ContentArgs {
         Ok(loaded.content)
     }
 
+    /// Loads the built-in island in the same way.
+    pub fn load_demo(&self) -> anyhow::Result<Content> {
+        let loaded = worldkeep_formats::load_demo(&self.options())?;
+        print_warnings(&loaded.warnings);
+        Ok(loaded.content)
+    }
+
     pub fn options(&self) -> LoadOptions {
         let Self { assets, server_config, difficulty, pack } = self.clone();
         LoadOptions { assets, server_config, difficulty, extra_pack: pack }
@@ -37,6 +46,6 @@ impl ContentArgs {
 
 pub fn print_warnings(warnings: &[impl std::fmt::Display]) {
     for warning in warnings {
-        eprintln!("warning: {warning}");
+        output::remark("warning", warning);
     }
 }

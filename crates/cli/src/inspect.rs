@@ -1,4 +1,4 @@
-//! `worldkeep inspect`: what a map, a pack or asset folders hold. It needs no server.
+//! `worldkeep inspect`: what a map, a pack, asset folders or a save file hold. It needs no server.
 
 use std::{
     io::{self, Write},
@@ -6,7 +6,10 @@ use std::{
 };
 
 use serde::Serialize;
-use worldkeep_formats::report::{AssetsReport, MapReport};
+use worldkeep_formats::{
+    report::{AssetsReport, MapReport},
+    save::{BuildingCounts, Counts, SaveReport},
+};
 
 use crate::content::{ContentArgs, print_warnings};
 
@@ -31,6 +34,17 @@ pub enum Inspect {
         #[arg(long)]
         json: bool,
     },
+    /// Check one of a game server's save files, and count what it holds
+    Save {
+        /// A Barricades.dat, Structures.dat or Inventory.dat, or a backup of one
+        file: PathBuf,
+        /// A folder of the game's text assets, to tell containers and generators. Repeat it for mods
+        #[arg(long, value_name = "DIR")]
+        assets: Vec<PathBuf>,
+        /// Print JSON instead of a summary
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 impl Inspect {
@@ -45,6 +59,11 @@ impl Inspect {
                 let report = AssetsReport::read(&dirs)?;
                 print_warnings(&report.warnings);
                 print(&report, json, assets_summary)
+            }
+            Self::Save { file, assets, json } => {
+                let report = SaveReport::read(&file, &assets)?;
+                print_warnings(&report.warnings);
+                print(&report, json, save_summary)
             }
         }
     }
@@ -116,4 +135,39 @@ fn assets_summary(AssetsReport { counts, warnings }: &AssetsReport) -> Vec<Row> 
         ("Palettes", counts.palettes.to_string()),
         ("Warnings", warnings.len().to_string()),
     ]
+}
+
+fn save_summary(report: &SaveReport) -> Vec<Row> {
+    let file = |kind, version| ("File", format!("{kind}, version {version}, {} bytes", report.bytes));
+    let placed = |counts: &BuildingCounts| {
+        ("In the world", format!("{} in {} regions", counts.in_world, counts.regions_used))
+    };
+    let unknown = |counts: &BuildingCounts| ("Unknown assets", format!("{} records", counts.unknown_assets));
+    match &report.counts {
+        Counts::Inventory(counts) => vec![
+            file("inventory", counts.version),
+            ("Items", counts.items.to_string()),
+            ("Cells", counts.cells.to_string()),
+        ],
+        Counts::Structures(counts) => {
+            vec![file("structures", counts.version), placed(counts), unknown(counts)]
+        }
+        Counts::Barricades(counts) => vec![
+            file("barricades", counts.version),
+            placed(counts),
+            ("On vehicles", counts.on_vehicles.to_string()),
+            unknown(counts),
+            (
+                "Containers",
+                format!(
+                    "{} ({} displays), with {} items",
+                    counts.storages, counts.displays, counts.stored_items
+                ),
+            ),
+            (
+                "Generators",
+                format!("{} ({} on), with {} fuel", counts.generators, counts.generators_on, counts.fuel_sum),
+            ),
+        ],
+    }
 }

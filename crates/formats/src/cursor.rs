@@ -34,7 +34,9 @@ impl<'a> Cursor<'a> {
     pub fn finish(&self) -> Result<(), Error> {
         match self.remaining() {
             0 => Ok(()),
-            left => Err(self.fault(0, format!("{left} bytes follow the last record, so the file is garbled"))),
+            left => {
+                Err(self.fault(0, format!("{left} bytes follow the last record, so the file is garbled")))
+            }
         }
     }
 

@@ -78,7 +78,8 @@ fn with_assets(mut loaded: Loaded, dir: &Path, options: &LoadOptions) -> Result<
         loaded.warnings.push(Warning::new(dir, Place::Whole, cause));
     }
     let Assets { catalogue, mut warnings, .. } = Assets::load(&options.assets)?;
-    add_foreign(&mut loaded.content.catalogue, catalogue).map_err(|cause| Error::new(dir, Place::Whole, cause))?;
+    add_foreign(&mut loaded.content.catalogue, catalogue)
+        .map_err(|cause| Error::new(dir, Place::Whole, cause))?;
     loaded.warnings.append(&mut warnings);
     Ok(loaded)
 }

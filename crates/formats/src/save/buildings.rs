@@ -1,6 +1,6 @@
 //! `Barricades.dat` and `Structures.dat`.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 use glam::Vec3;
 use uuid::Uuid;
@@ -51,8 +51,8 @@ pub enum AssetRef {
 /// One barricade or structure. Fields that its version lacks are `None`, empty or 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
-    /// Where it began in the file that it was read from.
-    pub offset: usize,
+    /// Its bytes in the file that it was read from.
+    pub span: Range<usize>,
     pub asset: AssetRef,
     pub instance_id: Option<u32>,
     pub health: u16,
@@ -139,7 +139,15 @@ impl Buildings {
     /// A file with no records.
     pub fn new(layer: Layer, version: u8) -> Self {
         let regions = RegionId::all().map(|_| Vec::new()).collect();
-        Self { layer, version, saved_at: 0, last_instance_id: 0, regions, vehicles: Vec::new(), unread: Vec::new() }
+        Self {
+            layer,
+            version,
+            saved_at: 0,
+            last_instance_id: 0,
+            regions,
+            vehicles: Vec::new(),
+            unread: Vec::new(),
+        }
     }
 
     pub fn read(layer: Layer, bytes: &[u8]) -> Result<Self, Damage> {
@@ -151,7 +159,8 @@ impl Buildings {
         if let Some(damage) = &mut salvaged.damage
             && let Some(offset) = salvaged.sound.drop_garbage()
         {
-            damage.cause += &format!(" (from offset {offset} on, no record lies in the region that lists it)");
+            damage.cause +=
+                &format!(" (from offset {offset} on, no record lies in the region that lists it)");
             salvaged.rest = &bytes[offset..];
         }
         salvaged
@@ -183,7 +192,8 @@ impl Buildings {
         for (region, records) in RegionId::all().zip(&mut self.regions) {
             read_list(reader, layout, Spot::Region(region), records, &mut room)?;
         }
-        let vehicles = reader.part("the vehicles", |at| at.when(layout.vehicles, |at| at.u16("the count")))?;
+        let vehicles =
+            reader.part("the vehicles", |at| at.when(layout.vehicles, |at| at.u16("the count")))?;
         for index in 0..vehicles.unwrap_or(0).into() {
             self.vehicles.push(reader.part(Spot::Vehicle(index), |cursor| {
                 Ok(VehicleEntry {
@@ -206,7 +216,7 @@ impl Buildings {
                 RegionId::containing(record.position).is_none_or(|region| region.index() as usize != index)
             };
             while let Some(record) = records.pop_if(is_astray) {
-                first = Some(record.offset);
+                first = Some(record.span.start);
             }
             if !records.is_empty() {
                 break;
@@ -247,7 +257,8 @@ fn read_list(
 ) -> Result<(), Damage> {
     let count = reader.part(spot, |cursor| {
         let count = cursor.u16("the count of records")?;
-        let too_many = || cursor.fault(2, format!("the file has more than the limit of {MAX_RECORDS} records"));
+        let too_many =
+            || cursor.fault(2, format!("the file has more than the limit of {MAX_RECORDS} records"));
         *room = room.checked_sub(count.into()).ok_or_else(too_many)?;
         Ok(count)
     })?;
@@ -274,8 +285,8 @@ impl Record {
             let length = at.u16("the length of the state")?;
             Ok(at.bytes(length.into(), "the state")?.to_vec())
         };
+        let start = cursor.offset();
         Ok(Self {
-            offset: cursor.offset(),
             asset: if layout.guids {
                 AssetRef::Guid(cursor.guid("the asset's GUID")?)
             } else {
@@ -296,6 +307,7 @@ impl Record {
             group: cursor.when(layout.owners, |at| at.u64("the group"))?.unwrap_or(0),
             last_active: cursor.when(layout.last_active, |at| at.u32("the last active time"))?,
             build: cursor.when(layout.builds, |at| at.u8("the build number"))?,
+            span: start..cursor.offset(),
         })
     }
 
@@ -312,7 +324,8 @@ impl Record {
             out.extend(&self.state);
         }
         out.extend(self.position.to_array().into_iter().flat_map(f32::to_le_bytes));
-        for (angle, present) in self.angles.to_array().into_iter().zip([layout.angle_x, true, layout.angle_z]) {
+        for (angle, present) in self.angles.to_array().into_iter().zip([layout.angle_x, true, layout.angle_z])
+        {
             if layout.float_angles {
                 out.extend(angle.to_le_bytes());
             } else {

@@ -6,6 +6,7 @@ use uuid::Uuid;
 use worldkeep_world::{
     content::{BarricadeKind, Catalogue, FOREIGN_ASSET_BASE, Role},
     ids::AssetId,
+    packed,
 };
 
 use super::{AssetRef, Layer, Record};
@@ -24,7 +25,8 @@ impl<'a> Directory<'a> {
         let kinds = || catalogue.items.iter().map(|(&id, kind)| (id, kind));
         let ids: BTreeMap<_, _> =
             kinds().filter(|(_, kind)| kind.legacy_id != 0).map(|(id, kind)| (kind.legacy_id, id)).collect();
-        let guids = kinds().filter(|(_, kind)| !kind.guid.is_nil()).map(|(id, kind)| (kind.guid, id)).collect();
+        let guids =
+            kinds().filter(|(_, kind)| !kind.guid.is_nil()).map(|(id, kind)| (kind.guid, id)).collect();
         let is_the_games = if ids.is_empty() {
             kinds().all(|(id, kind)| id.0 >= FOREIGN_ASSET_BASE || !kind.guid.is_nil())
         } else {
@@ -52,6 +54,13 @@ impl<'a> Directory<'a> {
             AssetRef::Guid(guid) => derived_ids(guid).map(|id| AssetId(self.base + id.0)).find(is_free),
         };
         self.find(asset).or_else(unknown).unwrap_or(AssetId(0))
+    }
+
+    /// The inverse of [`Self::id_of`] for ids.
+    pub fn legacy_id(&self, asset: AssetId) -> Option<u16> {
+        let is_foreign = asset.0 >= FOREIGN_ASSET_BASE && !self.catalogue.items.contains_key(&asset);
+        packed::legacy_id(asset, self.catalogue)
+            .filter(|&id| is_foreign || self.id_of(AssetRef::Id(id)) == asset)
     }
 
     /// What a record is, unless its asset is unknown, belongs in the other file or has another build number.

@@ -55,7 +55,12 @@ pub fn find_files(
     }
 }
 
-fn add_buildings(levels: &mut Levels, dir: &Path, level: &str, warnings: &mut Vec<Warning>) -> Result<(), Error> {
+fn add_buildings(
+    levels: &mut Levels,
+    dir: &Path,
+    level: &str,
+    warnings: &mut Vec<Warning>,
+) -> Result<(), Error> {
     for name in Layer::BOTH.map(Layer::file_name) {
         if let Some(path) = find_current(dir, name, warnings)? {
             add(levels, level, name.to_owned(), path);
@@ -66,9 +71,14 @@ fn add_buildings(levels: &mut Levels, dir: &Path, level: &str, warnings: &mut Ve
 
 fn add_player(levels: &mut Levels, dir: &Path, warnings: &mut Vec<Warning>) -> Result<(), Error> {
     let player = name_of(dir);
-    let numbers = player.split_once('_').and_then(|(id, n)| Some((id.parse::<u64>().ok()?, n.parse::<u8>().ok()?)));
+    let numbers =
+        player.split_once('_').and_then(|(id, n)| Some((id.parse::<u64>().ok()?, n.parse::<u8>().ok()?)));
     let Some((id @ 1.., character)) = numbers else {
-        warnings.push(Warning::new(dir, Place::Whole, "is not named <steam id>_<character>, and is not read"));
+        warnings.push(Warning::new(
+            dir,
+            Place::Whole,
+            "is not named <steam id>_<character>, and is not read",
+        ));
         return Ok(());
     };
     let mut places = vec![(String::new(), dir.to_owned())];
@@ -89,7 +99,11 @@ fn find_current(dir: &Path, name: &str, warnings: &mut Vec<Warning>) -> Result<O
     if found.is_none()
         && let Some(backup) = files::find(dir, format!("{name}~"))?
     {
-        warnings.push(Warning::new(backup, Place::Whole, format!("is a backup: rename it {name} to have it read")));
+        warnings.push(Warning::new(
+            backup,
+            Place::Whole,
+            format!("is a backup: rename it {name} to have it read"),
+        ));
     }
     Ok(found)
 }
@@ -108,14 +122,16 @@ fn choose(mut levels: Levels, level: Option<&str>, map: &str) -> Result<Vec<(Str
     let wanted = level.unwrap_or(map);
     let alike: Vec<_> = levels.keys().filter(|name| letters(name) == letters(wanted)).cloned().collect();
     let names = levels.keys().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
-    levels.remove(if let [only] = &alike[..] { only } else { wanted }).ok_or_else(|| match level {
+    levels.remove(if let [only] = &alike[..] { only.as_str() } else { wanted }).ok_or_else(|| match level {
         Some(level) => format!("has no level {level:?}, only {names}"),
         None => format!("holds several levels ({names}): choose one with --level"),
     })
 }
 
 fn folders(dir: &Path, name: &str) -> Result<Vec<PathBuf>, Error> {
-    let Some(parent) = files::find(dir, name)?.filter(|parent| parent.is_dir()) else { return Ok(Vec::new()) };
+    let Some(parent) = files::find(dir, name)?.filter(|parent| parent.is_dir()) else {
+        return Ok(Vec::new());
+    };
     Ok(files::list(&parent)?.into_iter().filter(|path| path.is_dir()).collect())
 }
 

@@ -61,8 +61,8 @@ impl Inventory {
                 reader.part(format_args!("page {page}"), |cursor| cursor.array("the size and count"))?;
             self.pages.push(Page { width, height, items: Vec::new() });
             for index in 0..count {
-                let item =
-                    reader.part(format_args!("item {index} of page {page}"), |at| GridItem::read(at, rotates))?;
+                let item = reader
+                    .part(format_args!("item {index} of page {page}"), |at| GridItem::read(at, rotates))?;
                 self.pages[page].items.push(item);
             }
         }
@@ -86,9 +86,6 @@ impl Inventory {
 }
 
 impl GridItem {
-    /// The bytes of an item with no state.
-    pub const BYTES: usize = 8;
-
     fn read(cursor: &mut Cursor<'_>, rotates: bool) -> Result<Self, Error> {
         Ok(Self {
             x: cursor.u8("the column")?,

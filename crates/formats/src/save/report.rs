@@ -63,7 +63,8 @@ impl SaveReport {
         let is = |known: &str| name.trim_end_matches('~').eq_ignore_ascii_case(known);
         let layer = Layer::BOTH.into_iter().find(|layer| is(layer.file_name()));
         if layer.is_none() && !is(INVENTORY_FILE) {
-            let cause = "is not named Barricades.dat, Structures.dat or Inventory.dat, so its kind is unknown";
+            let cause =
+                "is not named Barricades.dat, Structures.dat or Inventory.dat, so its kind is unknown";
             return Err(Error::new(file, Place::Whole, cause));
         }
         let bytes = files::read(file, MAX_SAVE_BYTES)?;
@@ -72,7 +73,9 @@ impl SaveReport {
         let counts = match layer {
             Some(layer @ Layer::Barricades) => count(layer).map(Counts::Barricades),
             Some(layer @ Layer::Structures) => count(layer).map(Counts::Structures),
-            None => Inventory::read(&bytes).map(|inventory| Counts::Inventory(InventoryCounts::of(&inventory))),
+            None => {
+                Inventory::read(&bytes).map(|inventory| Counts::Inventory(InventoryCounts::of(&inventory)))
+            }
         };
         let counts = counts.map_err(|damage| Error::new(file, Place::Whole, damage))?;
         Ok(Self { bytes: bytes.len(), counts, warnings: warnings.iter().map(Warning::to_string).collect() })
@@ -130,7 +133,11 @@ impl InventoryCounts {
             version: inventory.version,
             items: items().count(),
             item_id_sum: items().map(|item| u64::from(item.id)).sum(),
-            cells: inventory.pages.iter().map(|page| usize::from(page.width) * usize::from(page.height)).sum(),
+            cells: inventory
+                .pages
+                .iter()
+                .map(|page| usize::from(page.width) * usize::from(page.height))
+                .sum(),
         }
     }
 }
