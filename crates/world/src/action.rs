@@ -191,6 +191,16 @@ impl Verb {
 }
 
 impl Action {
+    /// Whether it is about a player. The others may be run with a default [`Player`](crate::player::Player).
+    pub fn needs_player(&self) -> bool {
+        match self {
+            Self::Create(_) => false,
+            Self::Use { verb, .. } => verb.is_a_players(),
+            Self::Transact { steps } => !steps.iter().all(|step| matches!(step, Step::Spawn { .. })),
+            _ => true,
+        }
+    }
+
     /// The region whose ground this action may touch, for a player at `pose`.
     pub fn region(&self, pose: Pose) -> Result<Option<RegionId>, Refusal> {
         match self {

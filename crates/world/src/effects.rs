@@ -1,5 +1,7 @@
 //! What a rule changed, for the ledger, the database and the watchers.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 
 use crate::{
@@ -61,6 +63,25 @@ impl Effects {
     /// Whether no item was touched.
     pub fn is_empty(&self) -> bool {
         self.moves.is_empty()
+    }
+
+    /// Adds what a later piece of upkeep did. [`Self::fold_entities`] must follow the last.
+    pub(crate) fn append(&mut self, later: Self) {
+        self.moves.extend(later.moves);
+        self.ground.extend(later.ground);
+        self.entities.extend(later.entities);
+        self.closed.extend(later.closed);
+    }
+
+    /// Leaves one change for each entity, by rising id.
+    pub(crate) fn fold_entities(&mut self) {
+        let mut folded = BTreeMap::new();
+        for change in self.entities.drain(..) {
+            let first = folded.entry(change.id).or_insert(change);
+            first.to = change.to;
+            first.visible |= change.visible;
+        }
+        self.entities.extend(folded.into_values());
     }
 
     /// Counts a move of `item`, which already has its new amount.

@@ -1,11 +1,13 @@
 //! What is built or parked in the world: barricades, structures and vehicles.
 
-use glam::Vec3;
+use glam::{DAffine3, Vec3};
 
 use crate::{
     ids::{AssetId, EntityId, PlayerId},
     inventory::Page,
-    space::RegionId,
+    item::Item,
+    player::Player,
+    space::{RegionId, rotation_of},
     time::MapTime,
 };
 
@@ -13,6 +15,10 @@ use crate::{
 pub const MAX_ENTITY_STATE_BYTES: usize = 4096;
 /// The most that hooks can keep on one player or entity.
 pub const MAX_HOOK_DATA_BYTES: usize = 4096;
+/// The most cells along one side of a trunk.
+pub const MAX_TRUNK_SIDE: u16 = 255;
+/// The longest tags or properties of a [`Skin`].
+pub const MAX_SKIN_TEXT_BYTES: usize = 255;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entity {
@@ -44,6 +50,13 @@ pub struct Transform {
     pub position: Vec3,
     /// Euler angles in degrees.
     pub rotation: Vec3,
+}
+
+impl Transform {
+    pub(crate) fn frame(&self) -> DAffine3 {
+        let rotation = rotation_of(self.rotation).as_dquat().normalize();
+        DAffine3::from_rotation_translation(rotation, self.position.as_dvec3())
+    }
 }
 
 /// What an entity is. It is set when the entity is made, and outlasts changes to its asset.
@@ -133,6 +146,46 @@ impl Entity {
 
     pub fn is_powered(&self) -> bool {
         self.power_override.unwrap_or(self.covered)
+    }
+
+    pub fn is_vehicle(&self) -> bool {
+        matches!(self.body, Body::Vehicle(_))
+    }
+
+    /// What a display shows (STORE-9).
+    pub fn shown_item(&self) -> Option<&Item> {
+        match &self.body {
+            Body::Storage(Storage { page, display: Some(_) }) => {
+                page.items.first().map(|placed| &placed.item)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the player is its owner or in its group. Nobody is the owner of what is nobody's.
+    pub(crate) fn belongs_to(&self, player: &Player) -> bool {
+        (!self.owner.is_empty() && self.owner == player.id) || (self.group != 0 && self.group == player.group)
+    }
+
+    /// Vehicles never decay.
+    pub(crate) fn decays_from(&self) -> Option<MapTime> {
+        self.active.filter(|_| !self.is_vehicle())
+    }
+
+    /// Whether onlookers would see no difference (STORE-9).
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        fn shown(entity: &Entity) -> Option<(AssetId, u32, u8, &[u8])> {
+            entity.shown_item().map(|item| (item.asset, item.amount, item.quality, &*item.state))
+        }
+        let outside = |entity: &Self| {
+            (entity.transform, entity.health, entity.group, entity.covered, entity.power_override)
+        };
+        let same_body = match (&self.body, &other.body) {
+            (Body::Storage(a), Body::Storage(b)) => a.display == b.display && shown(self) == shown(other),
+            (Body::Vehicle(a), Body::Vehicle(b)) => a.locked == b.locked,
+            (a, b) => a == b,
+        };
+        same_body && self.owner == other.owner && outside(self) == outside(other)
     }
 
     /// A container's grid, or a vehicle's trunk.

@@ -1,6 +1,6 @@
 //! A generator's fuel, as a function of time (POWER-1 to POWER-4).
 
-use crate::{content::GeneratorKind, entity::Generator, loot, time::MapTime};
+use crate::{content::GeneratorKind, entity::Generator, item::State, loot, time::MapTime};
 
 impl GeneratorKind {
     /// How long a unit lasts, to the millisecond. `None` if it never burns.
@@ -32,4 +32,14 @@ impl Generator {
         let left_ms = unit_ms.saturating_mul(self.fuel.into()).saturating_sub(self.burned_ms);
         Some(MapTime(self.as_of.0.saturating_add(left_ms)))
     }
+}
+
+/// The fuel in the first two bytes of `state`. Old saves have only one.
+pub(crate) fn stored_in(state: &[u8]) -> u16 {
+    u16::from_le_bytes([0, 1].map(|index| state.get(index).copied().unwrap_or(0)))
+}
+
+pub(crate) fn store_in(state: &mut State, fuel: u16) {
+    state.resize(state.len().max(2), 0);
+    state[..2].copy_from_slice(&fuel.to_le_bytes());
 }

@@ -14,13 +14,26 @@ use crate::{
     inventory::PageId,
     item::Item,
     player::Player,
+    refusal::Refusal,
     space::RegionId,
     time::MapTime,
 };
 
-/// The action is refused with [`Refusal::Vetoed`](crate::refusal::Refusal::Vetoed).
+/// The most virtual storages of one player.
+pub const MAX_VIRTUAL_STORAGES: usize = 16;
+pub const MAX_VIRTUAL_NAME_BYTES: usize = 64;
+/// The most cells along one side of a virtual storage.
+pub const MAX_VIRTUAL_SIDE: u16 = 255;
+
+/// The action is refused with [`Refusal::Vetoed`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Veto;
+
+impl From<Veto> for Refusal {
+    fn from(_: Veto) -> Self {
+        Self::Vetoed
+    }
+}
 
 /// Who and what a hook is asked about. It may change their `hook_data`, and nothing else of them.
 pub struct Scene<'a> {
@@ -110,6 +123,20 @@ pub trait Hooks {
     fn before_move(&mut self, _scene: Scene, _item: &Item, _from: &End, _to: &End) -> Result<(), Veto> {
         Ok(())
     }
+}
+
+/// HOOK-1: where the item goes. A point that is no point is ignored, and any other is held in the region.
+pub(crate) fn ask_to_spawn(
+    hooks: &mut dyn Hooks,
+    scene: Scene,
+    item: &Item,
+    cause: Cause,
+    position: Vec3,
+    region: RegionId,
+) -> Result<Vec3, Veto> {
+    let mut moved = position;
+    hooks.before_spawn(scene, item, cause, &mut moved)?;
+    Ok(region.clamp(if moved.is_finite() { moved } else { position }))
 }
 
 /// A map with no script.

@@ -6,7 +6,7 @@ use crate::{
     item::Item,
 };
 
-/// No action grows an inventory beyond this [`Inventory::estimated_bytes`].
+/// No action grows a player's items, or a container's, beyond this many estimated bytes.
 pub const MAX_INVENTORY_BYTES: usize = 1 << 20;
 
 /// A page of a player's own inventory. The discriminants are the page numbers.
@@ -74,6 +74,13 @@ pub struct Page {
     pub items: Vec<Placed>,
 }
 
+impl Page {
+    /// About how large its items are when encoded.
+    pub fn estimated_bytes(&self) -> usize {
+        self.items.iter().map(|placed| placed.item.estimated_bytes()).sum()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Worn {
     pub garment: Garment,
@@ -126,10 +133,5 @@ impl Inventory {
     /// About how large the inventory is when encoded.
     pub fn estimated_bytes(&self) -> usize {
         self.items().map(Item::estimated_bytes).sum()
-    }
-
-    pub(crate) fn item_mut(&mut self, id: ItemId) -> Option<&mut Item> {
-        let carried = self.pages.iter_mut().flat_map(|page| &mut page.items).map(|placed| &mut placed.item);
-        carried.chain(self.worn.iter_mut().map(|worn| &mut worn.item)).find(|item| item.id == id)
     }
 }

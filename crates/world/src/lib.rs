@@ -6,6 +6,7 @@
 pub mod action;
 pub mod content;
 pub mod effects;
+pub mod entities;
 pub mod entity;
 mod fuel;
 mod grid;
@@ -38,4 +39,6 @@ pub struct Context<'a> {
     pub now: time::MapTime,
     pub rng: &'a mut Rng,
     pub ids: &'a mut ids::IdPool,
+    pub entities: &'a mut entities::Entities,
+    pub hooks: &'a mut dyn hooks::Hooks,
 }

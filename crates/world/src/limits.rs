@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 
-use crate::action::Action;
+use crate::action::{Action, Verb};
 
 /// A kind of request that has a rate of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl Limited {
 }
 
 impl Action {
-    /// The rate that this action counts against. What only a game server may do has none.
+    /// The rate that this action counts against. Closing has none, nor has what only a game server may do.
     pub fn limited(&self) -> Option<Limited> {
         match self {
             Self::Take { .. } => Some(Limited::Take),
@@ -41,7 +41,16 @@ impl Action {
                 Some(Limited::Move)
             }
             Self::Swap { .. } => Some(Limited::Swap),
-            Self::Drop { .. } => Some(Limited::Drop),
+            Self::Drop { .. } | Self::Place { .. } => Some(Limited::Drop),
+            Self::AtContainer { action, .. } => action.limited(),
+            Self::Use { verb, .. } => match verb {
+                Verb::Open { .. } | Verb::SetDoor { .. } => Some(Limited::OpenStorage),
+                Verb::RotateDisplay { .. } => Some(Limited::RotateDisplay),
+                Verb::SetGenerator { .. } => Some(Limited::ToggleGenerator),
+                Verb::Pour { .. } | Verb::Siphon { .. } => Some(Limited::Move),
+                Verb::Salvage => Some(Limited::Take),
+                _ => None,
+            },
             _ => None,
         }
     }

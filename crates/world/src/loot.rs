@@ -13,7 +13,7 @@ use crate::{
 
 /// Spawn tables may form cycles, so a roll gives up after this many choices.
 const MAX_CHOICES: usize = 32;
-const FULL_QUALITY: u8 = 100;
+pub(crate) const FULL_QUALITY: u8 = 100;
 
 /// A map's tables with running totals, so that a choice is a binary search.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl Odds {
     }
 
     /// LOOT-9.
-    fn resolve(&self, mut target: SpawnTarget, rng: &mut Rng) -> Option<AssetId> {
+    pub fn resolve(&self, mut target: SpawnTarget, rng: &mut Rng) -> Option<AssetId> {
         for _ in 0..MAX_CHOICES {
             let SpawnTarget::Table(table) = target else { break };
             let totals = &self.spawn_tables[table as usize];

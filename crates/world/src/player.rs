@@ -5,10 +5,15 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 
 use crate::{
+    entities::Entities,
     entity::{Skin, Target},
     ids::{AssetId, PlayerId},
     inventory::{Inventory, Page},
 };
+
+/// The most [`Player::skins`].
+pub const MAX_SKINS: usize = 256;
+const EYE_HEIGHT_METRES: f32 = 1.75;
 
 /// Where a player's feet are, and which way they face.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,6 +21,12 @@ pub struct Pose {
     pub position: Vec3,
     /// Degrees: 0 faces +z, 90 faces +x.
     pub yaw: f32,
+}
+
+impl Pose {
+    pub fn eyes(&self) -> Vec3 {
+        self.position + Vec3::Y * EYE_HEIGHT_METRES
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,6 +50,25 @@ pub struct Player {
     /// Storage that hooks have opened for them, by name.
     pub virtual_storage: BTreeMap<String, Page>,
     pub hook_data: Vec<u8>,
+}
+
+impl Player {
+    /// Their page 7, unless its lock is no longer theirs.
+    pub fn container<'a>(&'a self, entities: &'a Entities) -> Option<&'a Page> {
+        let Open { target, virtual_storage, .. } = self.open.as_ref()?;
+        match virtual_storage {
+            Some(name) => self.virtual_storage.get(name),
+            None => {
+                entities.get(target.id)?.contents().filter(|_| entities.opener(target.id) == Some(&self.id))
+            }
+        }
+    }
+
+    /// About how large all their items are when encoded.
+    pub fn estimated_bytes(&self) -> usize {
+        self.inventory.estimated_bytes()
+            + self.virtual_storage.values().map(Page::estimated_bytes).sum::<usize>()
+    }
 }
 
 /// What is on a player's page 7.

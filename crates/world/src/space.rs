@@ -14,6 +14,13 @@ pub const WORLD_HALF_METRES: f32 = 4096.0;
 pub const ITEM_RANGE_REGIONS: u16 = 1;
 /// Barricades, structures and vehicles stream to players this many regions away (WORLD-3).
 pub const ENTITY_RANGE_REGIONS: u16 = 2;
+/// How far a player reaches (ITEM-8, STORE-4).
+pub const REACH_METRES: f32 = 20.0;
+
+/// False if either point is not a number.
+pub fn is_in_reach(a: Vec3, b: Vec3) -> bool {
+    a.distance_squared(b) <= REACH_METRES * REACH_METRES
+}
 
 /// One cell of the grid. Its index is `x * 64 + z`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

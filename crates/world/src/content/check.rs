@@ -8,6 +8,7 @@ use super::{
     BarricadeKind, Catalogue, Content, HeightGrid, ItemKind, LootSource, Role, Settings, Size, SpawnTarget,
 };
 use crate::{
+    entities::MAX_ENTITIES_PER_REGION,
     item::MAX_STATE_BYTES,
     map::solids::{boxes_of_objects, solids_of},
     space::{OrientedBox, REGION_COUNT, RegionId, Volume},
@@ -101,9 +102,12 @@ impl Content {
             finite(object.rotation.as_ref(), "rotation")?;
             finite(object.scale.as_ref(), "scale")
         })?;
+        let mut counts = vec![0; REGION_COUNT.into()];
         each("buildable", &self.buildables, MAX_RECORDS, |buildable| {
             finite(buildable.position.as_ref(), "position")?;
-            finite(buildable.rotation.as_ref(), "rotation")
+            finite(buildable.rotation.as_ref(), "rotation")?;
+            RegionId::containing(buildable.position)
+                .map_or(Ok(()), |region| count_in(&mut counts, region, MAX_ENTITIES_PER_REGION, "buildables"))
         })
     }
 

@@ -2,10 +2,12 @@
 //!
 //! The direction is fixed, so each shape only has to say how high the sphere is when it rests on it.
 
+use std::collections::BTreeSet;
+
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::Map;
-use crate::content::HeightGrid;
+use crate::{content::HeightGrid, entities::Entities, ids::EntityId};
 
 pub(super) const RADIUS: f64 = 0.1;
 const START_ABOVE: f64 = 1.0;
@@ -20,15 +22,22 @@ struct Rest {
 
 impl Map {
     /// Where the sphere first touches terrain or a box, or `point` itself if it touches nothing.
-    pub(crate) fn land(&self, point: Vec3) -> Vec3 {
+    /// The boxes of entities count too, but for those that are `gone`.
+    pub(crate) fn land(&self, point: Vec3, entities: &Entities, gone: &BTreeSet<EntityId>) -> Vec3 {
         if point.y <= 0.0 {
             return point;
         }
         let line = point.xz().as_dvec2();
         let start = f64::from(point.y) + START_ABOVE;
         let terrain = self.content.terrain.grids.iter().flat_map(|grid| triangles_near(grid, line));
-        let on_solids =
-            self.solids.in_line_with(point).filter_map(|solid| rest_on_shape(solid.triangles(), line));
+        let top = point.as_dvec3().with_y(start);
+        let built = entities.space().solids_within(top + RADIUS, top - DVec3::Y * LONGEST_FALL - RADIUS);
+        let built = built.filter(|(id, _)| !gone.contains(id)).map(|(_, solid)| solid);
+        let on_solids = self
+            .solids
+            .in_line_with(point)
+            .chain(built)
+            .filter_map(|solid| rest_on_shape(solid.triangles(), line));
         // A shape whose top is above the start is overhead, or the sphere starts inside it.
         let below = on_solids
             .chain(rest_on_shape(terrain, line))

@@ -14,30 +14,41 @@ use crate::{
 
 /// A box in the world. An object's uneven scale may shear it, so it is kept as a transform of the cube
 /// from -1 to 1.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Solid(DAffine3);
 
 impl Solid {
-    fn new(shape: &OrientedBox, frame: DAffine3) -> Self {
+    pub fn new(shape: &OrientedBox, frame: DAffine3) -> Self {
         let (half, rotation) = (shape.size.as_dvec3() / 2.0, shape.rotation.as_dquat().normalize());
         Self(frame * DAffine3::from_scale_rotation_translation(half, rotation, shape.centre.as_dvec3()))
     }
 
+    /// The least and greatest corners of the upright box around it.
+    pub fn bounds(&self) -> (DVec3, DVec3) {
+        let reach = self.0.matrix3.abs() * DVec3::ONE;
+        (self.0.translation - reach, self.0.translation + reach)
+    }
+
+    /// The transform that makes it the cube from -1 to 1, unless it is flat.
+    pub fn to_cube(self) -> Option<DAffine3> {
+        Some(self.0.inverse()).filter(DAffine3::is_finite)
+    }
+
+    /// Its middle, and a point just under the middle of its top face.
+    pub fn middle_and_top(&self) -> [DVec3; 2] {
+        let up = self.0.matrix3.col(self.0.matrix3.row(1).abs().max_position());
+        [self.0.translation, self.0.translation + up * up.y.signum() * 0.9]
+    }
+
     /// The least and greatest x and z at which a falling item can touch it.
     fn shadow(&self) -> (DVec2, DVec2) {
-        let reach = (self.0.matrix3.abs() * DVec3::ONE).xz() + RADIUS;
-        (self.0.translation.xz() - reach, self.0.translation.xz() + reach)
+        let (least, most) = self.bounds();
+        (least.xz() - RADIUS, most.xz() + RADIUS)
     }
 
     pub fn regions(&self) -> impl Iterator<Item = RegionId> + use<> {
-        let cells = |least: f64, most: f64| {
-            let cell =
-                |metres: f64| ((metres + f64::from(WORLD_HALF_METRES)) / f64::from(REGION_METRES)).floor();
-            cell(least) as u32..(cell(most) + 1.0).min(REGIONS_PER_SIDE.into()) as u32
-        };
         let (least, most) = self.shadow();
-        cells(least.x, most.x)
-            .flat_map(move |x| cells(least.y, most.y).filter_map(move |z| RegionId::new(x, z)))
+        regions_between(least, most)
     }
 
     /// Its six faces, as two triangles each.
@@ -50,6 +61,14 @@ impl Solid {
             })
         })
     }
+}
+
+fn regions_between(least: DVec2, most: DVec2) -> impl Iterator<Item = RegionId> {
+    let cells = |least: f64, most: f64| {
+        let cell = |metres: f64| ((metres + f64::from(WORLD_HALF_METRES)) / f64::from(REGION_METRES)).floor();
+        cell(least) as u32..(cell(most) + 1.0).min(REGIONS_PER_SIDE.into()) as u32
+    };
+    cells(least.x, most.x).flat_map(move |x| cells(least.y, most.y).filter_map(move |z| RegionId::new(x, z)))
 }
 
 /// Each level object with the boxes of its kind, which is found by GUID, else by legacy id.
@@ -103,6 +122,17 @@ impl Solids {
             }
         }
         Self { all, by_region }
+    }
+
+    /// The solids that a line between two points may touch, some more than once.
+    pub fn between(&self, a: DVec3, b: DVec3) -> impl Iterator<Item = &Solid> {
+        let (least, most) = (a.min(b).xz(), a.max(b).xz());
+        regions_between(least, most)
+            .flat_map(|region| &self.by_region[region.index() as usize])
+            .filter(move |shadow| {
+                shadow.least.cmple(most.as_vec2()).all() && least.as_vec2().cmple(shadow.most).all()
+            })
+            .map(|shadow| &self.all[shadow.solid as usize])
     }
 
     /// The solids that an item falling through `point` may touch.

@@ -17,6 +17,8 @@ use crate::{
 pub struct Timers {
     /// Whether it has had its first loot (LOOT-1).
     pub filled: bool,
+    /// Whether the map's buildables have been placed in it.
+    pub built: bool,
     pub last_respawn: MapTime,
 }
 

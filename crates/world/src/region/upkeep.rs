@@ -1,17 +1,20 @@
-//! What happens in a region as time passes: filling, despawning and respawning.
+//! What happens in a region as time passes: building, decay, filling, despawning and respawning.
 
 use std::time::Duration;
 
 use rand::{Rng as _, seq::IndexedRandom};
 
-use super::{Region, Timers};
+use super::Region;
 use crate::{
     Context, Map,
     content::{LootPoint, Origin},
     effects::{Cause, Effects, GroundChange, Place},
+    entities::Entities,
+    hooks::{self, Scene, Veto},
     ids::ItemId,
     item::GroundItem,
     loot,
+    rules::chores::{self, Chore},
     space::Sphere,
     time::MapTime,
 };
@@ -22,8 +25,59 @@ const SPACING_METRES: f32 = 2.0;
 const SHORTEST_RESPAWN: Duration = Duration::from_secs(1);
 
 impl Region {
-    /// When [`Self::advance`] next has work. Any change to the region or the map may move it.
-    pub fn next_deadline(&self, map: &Map) -> Option<MapTime> {
+    /// When [`Self::advance`] next has work. Any change to the region, its entities or the map may move it.
+    pub fn next_deadline(&self, map: &Map, entities: &Entities) -> Option<MapTime> {
+        if self.needs_building(map) {
+            return Some(MapTime(0));
+        }
+        let chore = Chore::next(map, entities, self.id).map(|(at, _)| at);
+        chore.into_iter().chain(self.next_loot_deadline(map)).min()
+    }
+
+    /// Does what is due, for at most `budget` entities and `budget` despawning items.
+    ///
+    /// # Panics
+    /// If there are fewer ids than [`Map::ids_needed_in`] this region.
+    pub fn advance(&mut self, context: &mut Context, budget: usize) -> Effects {
+        let mut effects = Effects::default();
+        self.advance_entities(context, budget, &mut effects);
+        if !context.map.content().settings.arena {
+            self.advance_loot(context, budget, &mut effects);
+        }
+        effects
+    }
+
+    fn advance_entities(&mut self, context: &mut Context, budget: usize, effects: &mut Effects) {
+        let (map, now) = (context.map, context.now);
+        if self.needs_building(map) {
+            self.timers.built = true;
+            for buildable in map.buildables(self.id) {
+                effects.append(chores::place_buildable(context, self, buildable));
+            }
+        }
+        for _ in 0..budget {
+            let due = Chore::next(map, context.entities, self.id).filter(|&(at, _)| at <= now);
+            let Some((_, chore)) = due else { break };
+            effects.append(chore.run(context, self));
+        }
+        effects.fold_entities();
+    }
+
+    fn advance_loot(&mut self, context: &mut Context, budget: usize, effects: &mut Effects) {
+        let (map, now) = (context.map, context.now);
+        if self.needs_filling(map) {
+            self.fill(context, effects);
+        }
+        for _ in 0..budget {
+            let Some((_, item)) = self.next_expiry(map).filter(|&(at, _)| at <= now) else { break };
+            self.destroy(item, Cause::Despawned, effects);
+        }
+        if self.next_respawn(map).is_some_and(|at| at <= now) {
+            self.respawn(context, effects);
+        }
+    }
+
+    fn next_loot_deadline(&self, map: &Map) -> Option<MapTime> {
         if map.content().settings.arena {
             return None;
         }
@@ -34,27 +88,8 @@ impl Region {
         expiry.into_iter().chain(self.next_respawn(map)).min()
     }
 
-    /// Does what is due, despawning at most `budget` items.
-    ///
-    /// # Panics
-    /// If there are fewer ids than [`Map::loot_points_in`] this region.
-    pub fn advance(&mut self, context: &mut Context, budget: usize) -> Effects {
-        let mut effects = Effects::default();
-        let (map, now) = (context.map, context.now);
-        if map.content().settings.arena {
-            return effects;
-        }
-        if self.needs_filling(map) {
-            self.fill(context, &mut effects);
-        }
-        for _ in 0..budget {
-            let Some((_, item)) = self.next_expiry(map).filter(|&(at, _)| at <= now) else { break };
-            self.destroy(item, Cause::Despawned, &mut effects);
-        }
-        if self.next_respawn(map).is_some_and(|at| at <= now) {
-            self.respawn(context, &mut effects);
-        }
-        effects
+    fn needs_building(&self, map: &Map) -> bool {
+        !self.timers.built && !map.buildables(self.id).is_empty()
     }
 
     fn needs_filling(&self, map: &Map) -> bool {
@@ -99,11 +134,12 @@ impl Region {
         let mut unused: Vec<_> = context.map.loot_points(self.id).iter().collect();
         while wanted > 0 && !unused.is_empty() {
             let point = unused.swap_remove(context.rng.random_range(0..unused.len()));
-            if !context.map.blocks_loot_at(point.position) && self.spawn_loot(point, context, effects) {
+            if !is_blocked(point, context) && self.spawn_loot(point, context, effects) == Ok(true) {
                 wanted -= 1;
             }
         }
-        self.timers = Timers { filled: true, last_respawn: context.now };
+        self.timers.filled = true;
+        self.timers.last_respawn = context.now;
     }
 
     /// LOOT-6, LOOT-7.
@@ -112,8 +148,10 @@ impl Region {
         self.retry_at = context.now + SHORTEST_RESPAWN;
         for _ in 0..self.shortfall(map) {
             let point = map.loot_points(self.id).choose(context.rng).expect("a shortfall needs loot points");
-            if !map.blocks_loot_at(point.position) && !self.is_crowded(point) {
-                self.spawn_loot(point, context, effects);
+            if !is_blocked(point, context)
+                && !self.is_crowded(point)
+                && self.spawn_loot(point, context, effects).is_ok()
+            {
                 self.timers.last_respawn = context.now;
             }
         }
@@ -126,17 +164,30 @@ impl Region {
     }
 
     /// Whether the point's roll gave an item.
-    fn spawn_loot(&mut self, point: &LootPoint, context: &mut Context, effects: &mut Effects) -> bool {
-        let Some((asset, kind)) = context.map.roll_loot(point, context.rng) else { return false };
+    fn spawn_loot(
+        &mut self,
+        point: &LootPoint,
+        context: &mut Context,
+        effects: &mut Effects,
+    ) -> Result<bool, Veto> {
+        let Some((asset, kind)) = context.map.roll_loot(point, context.rng) else { return Ok(false) };
         let settings = &context.map.content().settings.loot;
         let mut item = loot::new_item(context.ids.peek(0), asset, kind, Origin::World, settings, context.rng);
+        let scene = Scene { now: context.now, player: None, entity: None };
+        let position =
+            hooks::ask_to_spawn(context.hooks, scene, &item, Cause::Loot, point.position, self.id)?;
         context.ids.consume(1);
-        effects.record(&mut item, 0, Place::Nowhere, Place::Ground(point.position), Cause::Loot);
-        let ground = GroundItem { item, position: point.position, since: context.now, dropped: false };
+        effects.record(&mut item, 0, Place::Nowhere, Place::Ground(position), Cause::Loot);
+        let ground = GroundItem { item, position, since: context.now, dropped: false };
         effects.ground.push(GroundChange::Added { item: ground.clone(), play_effect: false });
         self.pile.insert(ground);
-        true
+        Ok(true)
     }
+}
+
+/// LOOT-3.
+fn is_blocked(point: &LootPoint, context: &Context) -> bool {
+    context.map.blocks_loot_at(point.position) || context.entities.space().blocks_loot_at(point.position)
 }
 
 /// The shortest time on the map's clock that is more than `seconds`.

@@ -1,24 +1,18 @@
 //! Moving items about the inventory (INV-8, INV-9).
 
-use super::{
-    draft::{Draft, Loose},
-    placing::Spot,
-};
-use crate::{
-    action::Destination,
-    effects::{Cause, Place},
-    grid::Footprint,
-    ids::ItemId,
-    inventory::{Cell, PageId, Placed},
-    refusal::Refusal,
-};
+use super::{draft::Draft, pages::AnyPage, placing::Spot};
+use crate::{action::Destination, grid::Footprint, ids::ItemId, inventory::Cell, refusal::Refusal};
 
 impl Draft<'_> {
     pub fn move_item(&mut self, item: ItemId, amount: Option<u32>, to: Destination) -> Result<(), Refusal> {
         self.require_alive()?;
+        let from = self.end_of_item(item)?;
         let loose = self.lift_amount(item, amount)?;
         self.effects.subjects.push(loose.item.id);
-        self.place(loose, to)
+        let spot = self.find_spot(self.map.tangible_kind(loose.item.asset)?, to)?;
+        self.ask_to_move(&loose.item, &from, &self.end_of_spot(spot))?;
+        self.put(loose, spot);
+        Ok(())
     }
 
     pub fn swap(
@@ -40,23 +34,13 @@ impl Draft<'_> {
             return Err(Refusal::NoSpace);
         }
         let (first_loose, second_loose) = (self.lift(first)?, self.lift(second)?);
+        let (first_end, second_end) = (self.end_of(first_page), self.end_of(second_page));
+        self.ask_to_move(&first_loose.item, &second_end, &first_end)?;
+        self.ask_to_move(&second_loose.item, &first_end, &second_end)?;
         self.put(first_loose, Spot::Cell(first_page, first_cell));
         self.put(second_loose, Spot::Cell(second_page, second_cell));
         self.effects.subjects.push(first);
         Ok(())
-    }
-
-    /// An item on one of the pages. Worn items are on none.
-    pub fn carried(&self, item: ItemId) -> Result<(PageId, &Placed), Refusal> {
-        let (page, index) = self.player.inventory.locate(item).ok_or(Refusal::NoSuchItem)?;
-        Ok((page, &self.player.inventory.page(page).items[index]))
-    }
-
-    /// Takes a carried item off its page.
-    pub fn lift(&mut self, item: ItemId) -> Result<Loose, Refusal> {
-        let (page, index) = self.player.inventory.locate(item).ok_or(Refusal::NoSuchItem)?;
-        let placed = self.player.inventory.page_mut(page).items.remove(index);
-        Ok(Loose::new(placed.item, Place::Player, Cause::Moved))
     }
 
     fn fit_in_place_of(
@@ -64,7 +48,7 @@ impl Draft<'_> {
         item: ItemId,
         rotation: u8,
         other: ItemId,
-    ) -> Result<(PageId, Cell, Footprint), Refusal> {
+    ) -> Result<(AnyPage, Cell, Footprint), Refusal> {
         let (page, leaving) = self.carried(other)?;
         let kind = self.map.tangible_kind(self.carried(item)?.1.item.asset)?;
         let cell = self.fit(kind, page, Cell { rotation, ..leaving.cell }, Some(other))?;

@@ -5,6 +5,7 @@ use crate::{
     content::{Clothing, Garment, Size},
     effects::{Cause, Place},
     grid::Footprint,
+    hooks::End,
     ids::ItemId,
     inventory::{PageId, Placed, Worn},
     refusal::Refusal,
@@ -13,12 +14,14 @@ use crate::{
 impl Draft<'_> {
     pub fn wear(&mut self, item: ItemId) -> Result<(), Refusal> {
         self.require_alive()?;
+        let from = self.end_of_item(item)?;
         let new = self.lift(item)?;
         let clothing = self.map.tangible_kind(new.item.asset)?.clothing.ok_or(Refusal::NotClothing)?;
+        self.ask_to_move(&new.item, &from, &End::Worn)?;
         let old = self.lift_garment(clothing.garment);
         self.put_on(new, clothing);
         if let Some(old) = old {
-            self.stow(old);
+            self.stow(old)?;
         }
         self.effects.subjects.push(item);
         Ok(())
@@ -29,8 +32,7 @@ impl Draft<'_> {
         let old = self.lift_garment(garment).ok_or(Refusal::NoSuchItem)?;
         self.effects.subjects.push(old.item.id);
         self.resize_page(garment, Size::default());
-        self.stow(old);
-        Ok(())
+        self.stow(old)
     }
 
     /// Whether a garment can go on without displacing or spilling anything.
@@ -65,9 +67,11 @@ impl Draft<'_> {
         }
     }
 
-    /// A forced add that neither wears nor holsters.
-    fn stow(&mut self, loose: Loose) {
+    /// A forced add of a garment that has come off, which neither wears nor holsters.
+    fn stow(&mut self, loose: Loose) -> Result<(), Refusal> {
         let spot = self.search_grids(self.map.catalogue().size_of(loose.item.asset));
+        self.ask_to_move(&loose.item, &End::Worn, &self.end_of_forced(spot))?;
         self.put_or_spill(loose, spot);
+        Ok(())
     }
 }

@@ -1,28 +1,57 @@
-//! An action in progress, and the one place where it becomes real.
+//! An action in progress.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Context, Map, Rng,
     effects::{Cause, Effects, Place},
-    ids::{IdPool, ItemId},
-    inventory::MAX_INVENTORY_BYTES,
+    entities::Entities,
+    entity::Entity,
+    hooks::{End, Hooks, Scene},
+    ids::{EntityId, IdPool, ItemId},
     item::Item,
     player::Player,
     refusal::Refusal,
     region::Region,
+    space::RegionId,
     time::MapTime,
 };
 
 /// Copies of what an action may change. The ground is too large to copy, so its changes are staged in
-/// `effects`. A rule may therefore refuse at any point, with nothing to undo.
+/// `effects`, and those of entities in `staged`. A rule may therefore refuse at any point, with nothing to
+/// undo.
 pub(super) struct Draft<'a> {
     pub map: &'a Map,
     pub now: MapTime,
+    /// As they were before the action.
+    pub entities: &'a Entities,
     pub rng: Rng,
     pub player: Player,
     pub effects: Effects,
+    pub staged: Staged,
+    /// Whether the action may use page 7.
+    pub at_container: bool,
+    pub ids_used: u64,
+    by_player: bool,
+    hooks: &'a mut dyn Hooks,
     region: Option<&'a Region>,
     ids: &'a IdPool,
-    ids_used: u64,
+}
+
+/// What is to become of entities.
+#[derive(Default)]
+pub(super) struct Staged {
+    /// The one that the action made or is about.
+    pub subject: Option<Entity>,
+    /// The subject's new region, if it is a vehicle that has moved.
+    pub moved_to: Option<RegionId>,
+    /// Those that changed along with the subject.
+    pub others: BTreeMap<EntityId, Entity>,
+    pub destroyed: BTreeSet<EntityId>,
+    /// The container whose lock the player takes or keeps.
+    pub locked: Option<EntityId>,
+    /// The vehicle whose power was worked out.
+    pub wired: Option<EntityId>,
 }
 
 /// An item on its way from one place to the next. Its move is recorded when it arrives.
@@ -40,31 +69,37 @@ impl Loose {
     }
 }
 
-/// A draft that nothing can refuse any more.
-pub(super) struct Finished {
-    rng: Rng,
-    player: Player,
-    effects: Effects,
-    ids_used: u64,
-}
-
 impl<'a> Draft<'a> {
-    pub fn new(context: &'a Context, player: &Player, region: Option<&'a Region>) -> Self {
+    /// `player` is `None` for timers and a game server's own actions.
+    pub fn new(context: &'a mut Context, player: Option<&Player>, region: Option<&'a Region>) -> Self {
         Self {
             map: context.map,
             now: context.now,
+            entities: context.entities,
             rng: context.rng.clone(),
-            player: player.clone(),
+            player: player.cloned().unwrap_or_default(),
             effects: Effects::default(),
+            staged: Staged::default(),
+            at_container: false,
+            ids_used: 0,
+            by_player: player.is_some(),
+            hooks: context.hooks,
             region,
             ids: context.ids,
-            ids_used: 0,
         }
     }
 
     /// The region as it was before the action.
     pub fn region(&self) -> &'a Region {
-        self.region.expect("every action that can touch the ground names a region")
+        self.region.expect("every action that can touch the ground or an entity names a region")
+    }
+
+    pub fn subject(&self) -> &Entity {
+        self.staged.subject.as_ref().expect("the action is about an entity")
+    }
+
+    pub fn subject_mut(&mut self) -> &mut Entity {
+        self.staged.subject.as_mut().expect("the action is about an entity")
     }
 
     pub fn next_id(&mut self) -> ItemId {
@@ -74,6 +109,22 @@ impl<'a> Draft<'a> {
 
     pub fn require_alive(&self) -> Result<(), Refusal> {
         if self.player.dead { Err(Refusal::Dead) } else { Ok(()) }
+    }
+
+    pub fn require_free(&self) -> Result<(), Refusal> {
+        self.require_alive()?;
+        if self.player.arrested { Err(Refusal::Arrested) } else { Ok(()) }
+    }
+
+    /// Puts a question to the map's hooks, about the draft's player and subject.
+    pub fn ask<T>(&mut self, question: impl FnOnce(&mut dyn Hooks, Scene) -> T) -> T {
+        let player = self.by_player.then_some(&mut self.player);
+        question(self.hooks, Scene { now: self.now, player, entity: self.staged.subject.as_mut() })
+    }
+
+    /// HOOK-8.
+    pub fn ask_to_move(&mut self, item: &Item, from: &End, to: &End) -> Result<(), Refusal> {
+        Ok(self.ask(|hooks, scene| hooks.before_move(scene, item, from, to))?)
     }
 
     /// Records the move. The caller puts the item where it said.
@@ -86,35 +137,5 @@ impl<'a> Draft<'a> {
 
     pub fn destroy(&mut self, loose: Loose) {
         drop(self.arrive(loose, Place::Nowhere));
-    }
-
-    /// Changes a carried or worn item where it is.
-    pub fn edit(&mut self, id: ItemId, cause: Cause, change: impl FnOnce(&mut Item)) -> Result<(), Refusal> {
-        let item = self.player.inventory.item_mut(id).ok_or(Refusal::NoSuchItem)?;
-        let amount_before = item.amount;
-        change(item);
-        self.effects.record(item, amount_before, Place::Player, Place::Player, cause);
-        Ok(())
-    }
-
-    /// An inventory that is over the limit already may still shrink or be rearranged.
-    pub fn finish(self, before: &Player) -> Result<Finished, Refusal> {
-        let bytes = self.player.inventory.estimated_bytes();
-        if bytes > MAX_INVENTORY_BYTES && bytes > before.inventory.estimated_bytes() {
-            return Err(Refusal::InventoryTooLarge);
-        }
-        Ok(Finished { rng: self.rng, player: self.player, effects: self.effects, ids_used: self.ids_used })
-    }
-}
-
-impl Finished {
-    pub fn commit(self, context: &mut Context, player: &mut Player, region: Option<&mut Region>) -> Effects {
-        *context.rng = self.rng;
-        context.ids.consume(self.ids_used);
-        *player = self.player;
-        if let Some(region) = region {
-            self.effects.ground.iter().for_each(|change| region.apply(change));
-        }
-        self.effects
     }
 }

@@ -7,35 +7,41 @@ use super::draft::{Draft, Loose};
 use crate::{
     action::{Destination, Placement},
     effects::{Cause, GroundChange, Place},
+    hooks::{self, End, Veto},
     ids::ItemId,
     item::GroundItem,
     refusal::Refusal,
+    space::is_in_reach,
 };
 
-const REACH_METRES: f32 = 20.0;
 const DROP_AHEAD_METRES: f32 = 0.5;
 const NARROW_SHIFT_METRES: f32 = 0.125;
 const WIDE_SHIFT_METRES: f32 = 0.75;
 
 impl Draft<'_> {
     pub fn take(&mut self, id: ItemId, to: Destination) -> Result<(), Refusal> {
-        self.require_alive()?;
-        if self.player.arrested {
-            return Err(Refusal::Arrested);
-        }
-        let ground = self.region().get(id).ok_or(Refusal::NoSuchItem)?;
-        let in_reach =
-            ground.position.distance_squared(self.player.pose.position) <= REACH_METRES * REACH_METRES;
-        if !in_reach {
+        self.require_free()?;
+        let region = self.region();
+        let ground = region.get(id).ok_or(Refusal::NoSuchItem)?;
+        if !is_in_reach(ground.position, self.player.pose.position) {
             return Err(Refusal::TooFar);
         }
+        self.ask(|hooks, scene| hooks.before_take(scene, &ground.item, region.id(), to))?;
         let kind = self.map.tangible_kind(ground.item.asset)?;
+        let topped_up = self.page_to_top_up(&ground.item, kind).filter(|_| to == Destination::Automatic);
+        // Topping up frees no cell, so the place of what is left can be found first.
+        let spot = self.find_spot(kind, to);
+        let end = match topped_up {
+            Some(page) => End::Page(page),
+            None => self.end_of_spot(spot?),
+        };
+        self.ask_to_move(&ground.item, &End::Ground(ground.position), &end)?;
 
         self.effects.ground.push(GroundChange::Removed { item: id, play_effect: true });
         let loose = Loose::new(ground.item.clone(), Place::Ground(ground.position), Cause::Taken);
-        let left = if to == Destination::Automatic { self.top_up(loose, kind) } else { Some(loose) };
+        let left = if topped_up.is_some() { self.top_up(loose, kind) } else { Some(loose) };
         if let Some(left) = left {
-            self.place(left, to)?;
+            self.put(left, spot?);
         }
         self.player.items_found = self.player.items_found.saturating_add(1);
         self.effects.pickup_gesture = !self.player.hands_busy;
@@ -50,8 +56,10 @@ impl Draft<'_> {
         landing: Option<Vec3>,
     ) -> Result<(), Refusal> {
         self.require_alive()?;
+        let from = self.end_of_item(id)?;
         let loose = self.lift_amount(id, amount)?;
-        if !self.map.tangible_kind(loose.item.asset)?.manual_drop {
+        let allowed = self.map.tangible_kind(loose.item.asset)?.manual_drop;
+        if !self.ask(|hooks, scene| hooks.before_drop(scene, &loose.item, allowed))? {
             return Err(Refusal::DropForbidden);
         }
         self.effects.subjects.push(loose.item.id);
@@ -63,27 +71,47 @@ impl Draft<'_> {
                 (self.player.pose.position + ahead, Placement::Narrow)
             }
         };
-        self.put_on_ground(loose, point, placement, true);
+        let landed = self.settle(point, placement);
+        let position = self.ask_to_spawn(&loose, landed)?;
+        self.ask_to_move(&loose.item, &from, &End::Ground(position))?;
+        self.put_on_ground(loose, position, true);
         Ok(())
     }
 
-    /// Drops at the player's feet what has nowhere else to go. It never refuses, so nothing is lost.
+    /// Drops at the player's feet what has nowhere else to go.
     pub fn spill(&mut self, loose: Loose) {
-        // A game server can act on a region while the player is nowhere.
-        let feet = Some(self.player.pose.position).filter(|feet| feet.is_finite());
-        self.put_on_ground(loose, feet.unwrap_or(self.region().id().centre()), Placement::Wide, false);
+        self.spill_at(loose, Some(self.player.pose.position));
     }
 
-    pub fn put_on_ground(&mut self, mut loose: Loose, point: Vec3, placement: Placement, play_effect: bool) {
-        let position = match placement {
+    /// Never refuses, whatever hooks say, so nothing is lost.
+    pub fn spill_at(&mut self, loose: Loose, point: Option<Vec3>) {
+        // A player, or a barricade whose vehicle is missing, can be nowhere.
+        let point = point.filter(|point| point.is_finite()).unwrap_or_else(|| {
+            let centre = self.region().id().centre();
+            centre.with_y(self.map.content().terrain.height_at(centre.x, centre.z).unwrap_or(0.0))
+        });
+        let landed = self.settle(point, Placement::Wide);
+        let position = self.ask_to_spawn(&loose, landed).unwrap_or(landed);
+        self.put_on_ground(loose, position, false);
+    }
+
+    /// Where an item that is let go at `point` comes to rest, in the region of the action.
+    pub fn settle(&mut self, point: Vec3, placement: Placement) -> Vec3 {
+        match placement {
             Placement::Narrow => self.scatter(point, NARROW_SHIFT_METRES),
             Placement::Wide => self.scatter(point, WIDE_SHIFT_METRES),
-            Placement::Exact => point,
-        };
-        if loose.cause == Cause::Moved {
-            loose.cause = Cause::Dropped;
+            Placement::Exact => self.region().id().clamp(point),
         }
-        let item = self.arrive(loose, Place::Ground(position));
+    }
+
+    /// HOOK-1.
+    pub fn ask_to_spawn(&mut self, loose: &Loose, position: Vec3) -> Result<Vec3, Veto> {
+        let (cause, region) = (cause_on_ground(loose), self.region().id());
+        self.ask(|hooks, scene| hooks::ask_to_spawn(hooks, scene, &loose.item, cause, position, region))
+    }
+
+    pub fn put_on_ground(&mut self, loose: Loose, position: Vec3, play_effect: bool) {
+        let item = self.arrive(Loose { cause: cause_on_ground(&loose), ..loose }, Place::Ground(position));
         let item = GroundItem { item, position, since: self.now, dropped: true };
         self.effects.ground.push(GroundChange::Added { item, play_effect });
     }
@@ -93,6 +121,10 @@ impl Draft<'_> {
         let region = self.region().id();
         let mut shift = || self.rng.random_range(-metres..=metres);
         let shifted = region.clamp(point + Vec3::new(shift(), 0.0, shift()));
-        region.clamp(self.map.land(shifted))
+        region.clamp(self.map.land(shifted, self.entities, &self.staged.destroyed))
     }
+}
+
+fn cause_on_ground(loose: &Loose) -> Cause {
+    if loose.cause == Cause::Moved { Cause::Dropped } else { loose.cause }
 }

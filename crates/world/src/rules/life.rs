@@ -16,6 +16,9 @@ use crate::{
 impl Draft<'_> {
     pub fn die(&mut self, pvp: bool) -> Result<(), Refusal> {
         self.require_alive()?;
+        if self.player.open.is_some() {
+            return Err(Refusal::CloseFirst);
+        }
         self.player.dead = true;
         let settings = &self.map.content().settings;
         let loss = if pvp { settings.death_pvp } else { settings.death_pve };

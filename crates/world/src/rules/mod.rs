@@ -1,18 +1,26 @@
 //! Actions. Each runs on a [`Draft`], which is kept only if the whole action succeeds.
 
+mod building;
 mod carrying;
+pub(crate) mod chores;
 mod clothing;
+mod commit;
 mod draft;
 mod ground;
 mod life;
+mod pages;
 mod placing;
+mod power;
 mod stacks;
+mod storage;
 mod transact;
+mod using;
+mod wrecking;
 
 use self::draft::Draft;
 use crate::{Context, action::Action, effects::Effects, player::Player, refusal::Refusal, region::Region};
 
-/// Runs one action. A refusal changes nothing: not the player, the region, the ids or the generator.
+/// Runs one action. A refusal changes nothing: not the player, the region, the entities, the ids or the generator.
 ///
 /// `region` is the one that [`Action::region`] names. Any other, or none, is [`Refusal::OtherRegion`].
 ///
@@ -28,9 +36,11 @@ pub fn act(
         Some(needed) => Some(region.filter(|region| region.id() == needed).ok_or(Refusal::OtherRegion)?),
         None => None,
     };
-    let mut draft = Draft::new(context, player, region.as_deref());
+    let by_player = action.needs_player();
+    let mut draft = Draft::new(context, by_player.then_some(player), region.as_deref());
     draft.run(action)?;
-    Ok(draft.finish(player)?.commit(context, player, region))
+    draft.check_sizes(player)?;
+    Ok(draft.finish().commit(context, by_player.then_some(player), region))
 }
 
 impl Draft<'_> {
@@ -52,7 +62,15 @@ impl Draft<'_> {
                 Ok(())
             }
             Action::Transact { ref steps } => self.transact(steps),
-            _ => Err(Refusal::NoSuchEntity),
+            Action::SetSkins { ref skins } => self.set_skins(skins),
+            Action::AtContainer { container, ref action } => self.run_at_container(container, action),
+            Action::Place { item, transform, vehicle } => self.build(item, transform, vehicle),
+            Action::Create(ref new) => self.create_entity(new),
+            Action::Use { target, ref verb } => self.use_entity(target, verb),
+            Action::Close => {
+                self.close();
+                Ok(())
+            }
         }
     }
 }

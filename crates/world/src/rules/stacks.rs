@@ -5,6 +5,7 @@ use crate::{
     content::ItemKind,
     effects::{Cause, Place},
     ids::ItemId,
+    inventory::PageId,
     item::Item,
     refusal::Refusal,
 };
@@ -39,6 +40,8 @@ impl Draft<'_> {
         if poured == 0 {
             return Err(Refusal::NoSpace);
         }
+        let (from, to) = (self.end_of_item(item)?, self.end_of_item(onto)?);
+        self.ask_to_move(&Item { amount: poured, ..source.clone() }, &from, &to)?;
         self.effects.subjects.push(item);
         self.edit(onto, Cause::Merged, |target| pour(target, poured, source.quality))?;
         if poured < source.amount {
@@ -47,6 +50,15 @@ impl Draft<'_> {
         let emptied = self.lift(item)?;
         self.destroy(Loose { cause: Cause::Merged, ..emptied });
         Ok(())
+    }
+
+    /// The first of the player's pages on which `item` would top up a stack.
+    pub fn page_to_top_up(&self, item: &Item, kind: &ItemKind) -> Option<PageId> {
+        let takes_some = |stack: &Item| stack_together(kind, item, stack) && room_in(stack, kind) > 0;
+        let mut pages = PageId::ALL.into_iter().filter(|_| kind.stackable);
+        pages.find(|&page| {
+            self.player.inventory.page(page).items.iter().any(|placed| takes_some(&placed.item))
+        })
     }
 
     /// Pours `loose` into the carried stacks of its kind, page by page, and returns what is left.

@@ -6,7 +6,6 @@ use crate::{
     content::Size,
     effects::{Cause, Place},
     ids::ItemId,
-    inventory::MAX_INVENTORY_BYTES,
     item::{Item, MAX_STATE_BYTES, State},
     loot,
     refusal::Refusal,
@@ -27,7 +26,9 @@ impl Draft<'_> {
         steps.iter().try_for_each(|step| match *step {
             Step::Spawn { ref item, position, placement, play_effect } => {
                 let loose = self.create(item, Cause::Spawned)?;
-                self.put_on_ground(loose, position, placement, play_effect);
+                let landed = self.settle(position, placement);
+                let position = self.ask_to_spawn(&loose, landed)?;
+                self.put_on_ground(loose, position, play_effect);
                 Ok(())
             }
             Step::Grant { ref item, to, drop_if_full } => self.grant(item, to, drop_if_full),
@@ -50,8 +51,8 @@ impl Draft<'_> {
             Err(Refusal::NoSpace) => None,
             found => Some(found?),
         };
-        let bytes = self.player.inventory.estimated_bytes() + loose.item.estimated_bytes();
-        self.put_or_spill(loose, spot.filter(|_| bytes <= MAX_INVENTORY_BYTES));
+        let spot = spot.filter(|_| self.has_bytes_for(&loose.item));
+        self.put_or_spill(loose, spot);
         Ok(())
     }
 
