@@ -133,25 +133,50 @@ pub async fn load(store: &Store, request: LoadEntitiesRequest) -> Result<LoadEnt
 /// What is arriving in the lease's regions, and whether some regions were left out. One statement reads all of
 /// a region, so a vehicle never comes without what it carries.
 pub async fn arrivals(transaction: &mut Transaction, lease: u64) -> Result<(Vec<EntityRow>, bool)> {
-    // `arriving AND region < 4096` is the condition of the index.
-    let sizes = Sql::new(
-        "SELECT map_id, region, entities, bytes FROM (
-             SELECT map_id, region, COUNT(*) AS entities,
-                    CAST(SUM(length(body) + length(storage)) AS BIGINT) AS bytes
-             FROM entities WHERE arriving AND region < 4096 GROUP BY map_id, region) AS waiting
-         WHERE (SELECT holder FROM regions WHERE map_id = waiting.map_id AND region = waiting.region) = $1
-         ORDER BY map_id, region",
+    // `arriving AND region < 4096` is the condition of the index. With the order and the limit, Postgres uses it
+    // even if its statistics date from an import, when everything was arriving.
+    let maps = Sql::new(
+        "SELECT DISTINCT map_id FROM placements
+         WHERE (SELECT id FROM entities WHERE arriving AND region < 4096 AND map_id = placements.map_id
+                ORDER BY region, id LIMIT 1) IS NOT NULL
+         ORDER BY map_id",
     );
-    let mut regions: Vec<(i64, i64, i64, i64)> = transaction.query(sizes.bind(lease)).await?;
-    let (waiting, mut fill) = (regions.len(), Fill::default());
-    regions.retain(|&(.., rows, bytes)| fill.admits(rows, bytes));
-    let mut arrivals = Vec::new();
-    for of_map in regions.chunk_by(|region, next| region.0 == next.0) {
-        let rows = select_entities!(
-            "WHERE arriving AND region < 4096 AND map_id = $1 AND region {in}($2) ORDER BY region, id"
+    let (mut arrivals, mut fill) = (Vec::new(), Fill::default());
+    for (map,) in transaction.query::<(i64,)>(maps).await? {
+        let sizes = Sql::new(
+            "SELECT region, entities, bytes FROM (
+                 SELECT region, COUNT(*) AS entities, CAST(SUM(length(body) + length(storage)) AS BIGINT) AS bytes
+                 FROM entities WHERE arriving AND region < 4096 AND map_id = $1 GROUP BY region) AS waiting
+             WHERE (SELECT holder FROM regions WHERE map_id = $1 AND region = waiting.region) = $2
+             ORDER BY region",
         );
-        let indices: Vec<_> = of_map.iter().map(|&(_, region, ..)| region).collect();
-        arrivals.extend(read(transaction, rows.bind(of_map[0].0).bind(indices)).await?);
+        let waiting: Vec<(i64, i64, i64)> = transaction.query(sizes.bind(map).bind(lease)).await?;
+        let fitting = waiting.iter().take_while(|&&(_, rows, bytes)| fill.admits(rows, bytes));
+        let regions: Vec<_> = fitting.map(|&(region, ..)| region).collect();
+        let more = regions.len() < waiting.len();
+        if !regions.is_empty() {
+            let rows = select_entities!(
+                "WHERE arriving AND region < 4096 AND map_id = $1 AND region {in}($2) ORDER BY region, id"
+            );
+            arrivals.extend(read(transaction, rows.bind(map).bind(regions)).await?);
+        }
+        if more {
+            return Ok((arrivals, true));
+        }
     }
-    Ok((arrivals, regions.len() < waiting))
+    Ok((arrivals, false))
+}
+
+/// Every entity of a map, wherever it is, in order of id.
+pub async fn of_map(snapshot: &mut Transaction, map: u32) -> Result<Vec<EntityRow>> {
+    let mut entities = Vec::<EntityRow>::new();
+    loop {
+        let page = select_entities!("WHERE map_id = $1 AND id > $2 ORDER BY id LIMIT $3");
+        let after = entities.last().map_or(0, |row| row.id);
+        let page = read(snapshot, page.bind(map).bind(after).bind(PAGE_ROWS)).await?;
+        if page.is_empty() {
+            return Ok(entities);
+        }
+        entities.extend(page);
+    }
 }

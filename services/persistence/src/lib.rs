@@ -5,6 +5,7 @@
 //! Nothing deadlocks, because locks are taken in one order. A commit locks its own lease, then rows that
 //! the lease holds, then the id counter, and skips any other row that is locked. Whatever changes the
 //! routes locks the `cluster` row, then leases, hooks or leads, and nothing that a commit waits for.
+//! An import locks its map's row, and makes players in the order in which a commit does.
 
 mod audit;
 mod commit;
@@ -19,6 +20,7 @@ mod placement;
 mod power;
 mod prune;
 mod routes;
+mod saves;
 mod service;
 mod set_aside;
 mod supervisor;

@@ -1,36 +1,38 @@
 //! The gRPC face of the service.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures::stream::BoxStream;
 use tokio::{
-    sync::{Semaphore, SemaphorePermit},
+    sync::{OwnedSemaphorePermit, Semaphore},
     time,
 };
 use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
 
-use crate::{Result, Store, audit, commit, content, entities, ground, hooks, leases, power, routes};
+use crate::{Result, Store, audit, commit, content, entities, ground, hooks, leases, power, routes, saves};
 
-/// Of imports, and of audits: each holds much memory and a connection.
+/// Of imports, of exports and of audits: each holds much memory and a connection.
 const MAX_LONG_CALLS: usize = 2;
 /// Keeps a caller that has stalled from holding one of those places.
-const PIECE_TIMEOUT: Duration = Duration::from_secs(60);
+pub const PIECE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Service {
     store: Store,
-    imports: Semaphore,
-    audits: Semaphore,
+    imports: Arc<Semaphore>,
+    exports: Arc<Semaphore>,
+    audits: Arc<Semaphore>,
 }
 
 impl Service {
     pub fn new(store: Store) -> Self {
-        Self { store, imports: Semaphore::new(MAX_LONG_CALLS), audits: Semaphore::new(MAX_LONG_CALLS) }
+        let places = || Arc::new(Semaphore::new(MAX_LONG_CALLS));
+        Self { store, imports: places(), exports: places(), audits: places() }
     }
 }
 
-fn admit<'a>(places: &'a Semaphore, calls: &str) -> Result<SemaphorePermit<'a>> {
-    places.try_acquire().map_err(|_| {
+fn admit(places: &Arc<Semaphore>, calls: &str) -> Result<OwnedSemaphorePermit> {
+    places.clone().try_acquire_owned().map_err(|_| {
         Status::unavailable(format!("{MAX_LONG_CALLS} {calls} are running already: try again later"))
     })
 }
@@ -108,18 +110,23 @@ impl PersistenceService for Service {
 
     async fn import_save(
         &self,
-        _request: Request<Streaming<internal::ImportSaveRequest>>,
+        request: Request<Streaming<internal::ImportSaveRequest>>,
     ) -> Result<Response<internal::ImportSaveResponse>> {
-        Err(Status::unimplemented("saves cannot be imported yet"))
+        let _place = admit(&self.imports, "imports")?;
+        let report = saves::import(&self.store, request.into_inner()).await?;
+        Ok(Response::new(internal::ImportSaveResponse { report: Some(report) }))
     }
 
     type ExportSaveStream = BoxStream<'static, Result<internal::ExportSaveResponse>>;
 
     async fn export_save(
         &self,
-        _request: Request<internal::ExportSaveRequest>,
+        request: Request<internal::ExportSaveRequest>,
     ) -> Result<Response<Self::ExportSaveStream>> {
-        Err(Status::unimplemented("saves cannot be exported yet"))
+        let place = admit(&self.exports, "exports")?;
+        saves::export(&self.store, request.into_inner().request.unwrap_or_default(), place)
+            .await
+            .map(Response::new)
     }
 
     type LoadContentStream = BoxStream<'static, Result<internal::LoadContentResponse>>;

@@ -1,7 +1,9 @@
 //! Keeps what could not be used, with its bytes and the cause, for an operator to look at.
 
+use bytes::Bytes;
 use tonic::Status;
-use worldkeep_api::internal::DamagedRow;
+use worldkeep_api::internal::{DamagedRow, RecordRow};
+use worldkeep_saves::Aside;
 
 use crate::{Result, database::Sql};
 
@@ -33,4 +35,29 @@ pub fn damaged(damaged: &[DamagedRow]) -> Result<Sql<'_>> {
     .column("body", rows.iter().map(|row| &row.body))
     .column("storage", rows.iter().map(|row| &row.storage))
     .column("cause", damaged.iter().map(|damaged| &damaged.cause)))
+}
+
+/// The parts of a save's files that could not be read.
+pub fn file_parts(map: u32, parts: &[Aside]) -> Sql<'_> {
+    Sql::new(
+        "INSERT INTO set_aside (written_unix_ms, map_id, path, byte_offset, body, cause)
+         SELECT {now}, $1, given.* FROM {rows}",
+    )
+    .bind(map)
+    .column("path", parts.iter().map(|part| &part.path))
+    .column("byte_offset", parts.iter().map(|part| part.offset))
+    .column("body", parts.iter().map(|part| &part.bytes[..]))
+    .column("cause", parts.iter().map(|part| &part.cause))
+}
+
+/// The records that a save would have made for players who exist, each with the ledger of its items.
+pub fn inventories<'a>(inventories: &'a [(&RecordRow, Bytes)]) -> Sql<'a> {
+    Sql::new(
+        "INSERT INTO set_aside (written_unix_ms, cause, map_id, player, body, entries)
+         SELECT {now}, 'the player exists already', given.* FROM {rows}",
+    )
+    .column("map_id", inventories.iter().map(|(record, _)| record.map_id))
+    .column("player", inventories.iter().map(|(record, _)| &record.player))
+    .column("body", inventories.iter().map(|(record, _)| &record.record))
+    .column("entries", inventories.iter().map(|(_, entries)| entries))
 }
