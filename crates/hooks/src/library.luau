@@ -1,5 +1,5 @@
 -- Builds the globals that a script sees. What is not named here is out of its reach.
-local charge, log = ...
+local charge, note_out_of_memory, log = ...
 
 local function length(value)
 	return if type(value) == "table" then rawlen(value) elseif type(value) == "number" then 24
@@ -43,7 +43,7 @@ table.freeze(getmetatable(""))
 local function settle(ok, ...)
 	if not ok then
 		if ... == "not enough memory" then
-			error(..., 0)
+			note_out_of_memory()
 		end
 		charge(200) -- unwinding is slow
 	end

@@ -26,8 +26,6 @@ const GARBAGE_BYTES: usize = 1 << 20;
 const LEAK_BYTES: usize = 128 << 10;
 /// The work that making a state is worth.
 const SETUP_WORK: u64 = 10_000;
-/// Prices allocation, and the collection that follows it.
-const BYTES_PER_WORK: usize = 256;
 
 /// Where `print` goes.
 #[derive(Default)]
@@ -66,7 +64,7 @@ impl Sandbox {
         let main = chunk.set_environment(globals).into_function()?;
         let hooks = hooks_in(limited(&lua, &meter, LOAD_BYTES, || main.call(()))?)?;
         drop(main);
-        let load_work = SETUP_WORK + work_done(&lua, &meter);
+        let load_work = SETUP_WORK + meter.work_done(&lua);
 
         reseed.call::<()>((seed ^ (seed >> 32)) as i32)?;
         let live_bytes_at_load = collect(&lua)?;
@@ -82,11 +80,6 @@ impl Sandbox {
 
     pub fn call(&self, hook: Hook, event: Table) -> mlua::Result<Value> {
         limited(&self.lua, &self.meter, CALL_BYTES, || self.hooks[&hook].call(event))
-    }
-
-    /// Since [`Self::start`].
-    pub fn work_done(&self) -> u64 {
-        work_done(&self.lua, &self.meter)
     }
 
     /// Collects garbage if that is due, and says whether the script turned out to hoard memory.
@@ -113,11 +106,11 @@ fn limited(
     let result = run();
     lua.remove_interrupt();
     lua.set_memory_limit(0)?;
-    result
-}
-
-fn work_done(lua: &Lua, meter: &Meter) -> u64 {
-    meter.spent().saturating_add((meter.allocated(lua) / BYTES_PER_WORK) as u64)
+    if result.is_err() {
+        // After a refused allocation, mlua drops the text of errors until another has succeeded.
+        lua.create_table_with_capacity(128, 0)?;
+    }
+    meter.overrun().map_or(result, Err)
 }
 
 /// Returns the bytes still in use. The collector then rests, so that a call's memory limit also bounds
@@ -129,8 +122,12 @@ fn collect(lua: &Lua) -> mlua::Result<usize> {
 }
 
 fn script_globals(lua: &Lua, meter: &Arc<Meter>, printer: &Arc<Mutex<Printer>>) -> mlua::Result<Table> {
-    let (meter, printer) = (Arc::clone(meter), Arc::clone(printer));
+    let (meter, stopping, printer) = (Arc::clone(meter), Arc::clone(meter), Arc::clone(printer));
     let charge = lua.create_function(move |lua, steps: f64| meter.charge(lua, steps as u64))?;
+    let note_out_of_memory = lua.create_function(move |lua, ()| {
+        stopping.note_out_of_memory(lua);
+        Ok(())
+    })?;
     let log = lua.create_function(move |_, text: mlua::String| {
         let Printer { now, ration } = &mut *printer.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(left_out) = ration.admit(*now) {
@@ -140,7 +137,8 @@ fn script_globals(lua: &Lua, meter: &Arc<Meter>, printer: &Arc<Mutex<Printer>>) 
     })?;
     // With no lines of its own, the library leaves errors to name the script's.
     let compiler = Compiler::new().set_debug_level(0);
-    lua.load(include_str!("library.luau")).set_name("=library").set_compiler(compiler).call((charge, log))
+    let library = lua.load(include_str!("library.luau")).set_name("=library").set_compiler(compiler);
+    library.call((charge, note_out_of_memory, log))
 }
 
 fn hooks_in(returned: Value) -> mlua::Result<BTreeMap<Hook, Function>> {

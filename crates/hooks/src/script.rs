@@ -147,10 +147,11 @@ impl Script {
 
     /// Pays for the call that has just ended, and clears up after it.
     fn settle(&mut self, failed: bool) {
-        let mut work = if self.sandbox.meter.is_overdrawn() {
+        let Sandbox { lua, meter, .. } = &self.sandbox;
+        let mut work = if meter.overrun().is_some() {
             OVERRUN_WORK
         } else {
-            EVENT_WORK + self.sandbox.work_done() + if failed { FAILURE_WORK } else { 0 }
+            EVENT_WORK + meter.work_done(lua) + if failed { FAILURE_WORK } else { 0 }
         };
         self.sandbox.data.clear();
         if self.sandbox.tidy_finds_leak() {
