@@ -8,7 +8,10 @@ const MAX_MAP_NAME_BYTES: usize = 64;
 /// Starts the id of the record that numbers a game server's actions that name no player.
 pub const SERVER_RECORD_PREFIX: char = '@';
 
-/// A token's subject, or a transaction's key.
+/// Starts the name of a queue of commands that need no record at all.
+pub const NO_RECORD_PREFIX: &str = "@@";
+
+/// A transaction's key, or any other name.
 pub fn check_text(field: &str, text: &str) -> Result<(), Invalid> {
     if text.is_empty() || text.len() > MAX_NAME_BYTES {
         return Err(Invalid::new(format!(
@@ -22,11 +25,16 @@ pub fn check_text(field: &str, text: &str) -> Result<(), Invalid> {
     Ok(())
 }
 
-pub fn check_player(player: &str) -> Result<(), Invalid> {
-    if player.starts_with(SERVER_RECORD_PREFIX) {
-        return Err(Invalid::new(format!("player must not start with {SERVER_RECORD_PREFIX:?}")));
+/// A player's id, or the name of a game server or person.
+pub fn check_subject(field: &str, subject: &str) -> Result<(), Invalid> {
+    if subject.starts_with(SERVER_RECORD_PREFIX) {
+        return Err(Invalid::new(format!("{field} must not start with {SERVER_RECORD_PREFIX:?}")));
     }
-    check_text("player", player)
+    check_text(field, subject)
+}
+
+pub fn check_player(player: &str) -> Result<(), Invalid> {
+    check_subject("player", player)
 }
 
 pub fn check_map(name: &str) -> Result<(), Invalid> {

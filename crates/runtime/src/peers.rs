@@ -19,7 +19,7 @@ use crate::{
     auth::{AsService, Secret},
 };
 
-const ROUTES_INTERVAL: Duration = Duration::from_millis(200);
+pub const ROUTES_INTERVAL: Duration = Duration::from_millis(200);
 const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 

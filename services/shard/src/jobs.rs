@@ -113,41 +113,88 @@ pub async fn load_map(host: Host, persistence: PersistenceClient, id: MapId) -> 
     }
 }
 
-pub async fn load_ground(
+/// One try is enough: a shard also looks for arrivals at each renewal.
+pub async fn nudge(mut peer: ShardClient) {
+    let _ = within(FIRST_PATIENCE, peer.nudge(internal::NudgeRequest {})).await;
+}
+
+pub async fn load_regions(
     persistence: PersistenceClient,
     map_id: MapId,
     rows: Vec<internal::RegionRow>,
 ) -> Result<Vec<LoadedRegion>, String> {
     let empty = |row: internal::RegionRow| {
-        Some((row.region, LoadedRegion { id: RegionId::from_index(row.region)?, row, items: Vec::new() }))
+        Some((
+            row.region,
+            LoadedRegion {
+                id: RegionId::from_index(row.region)?,
+                row,
+                items: Vec::new(),
+                entities: Vec::new(),
+            },
+        ))
     };
     let mut regions: BTreeMap<u32, LoadedRegion> = rows.into_iter().filter_map(empty).collect();
     let set = internal::RegionSet { map_id, regions: regions.keys().copied().collect() };
-    let mut request = internal::LoadGroundRequest { regions: Some(set), after_region: 0, after_item: 0 };
+    let loaded = async {
+        load_ground(&persistence, set.clone(), &mut regions).await?;
+        load_entities(&persistence, set, &mut regions).await
+    };
+    loaded.await.map_err(|status| format!("regions cannot load: {}", status.message()))?;
+    Ok(regions.into_values().collect())
+}
+
+fn asked_for(regions: &mut BTreeMap<u32, LoadedRegion>, index: u32) -> Result<&mut LoadedRegion, Status> {
+    regions.get_mut(&index).ok_or_else(|| Status::internal("persistence sent a row of another region"))
+}
+
+async fn load_ground(
+    persistence: &PersistenceClient,
+    set: internal::RegionSet,
+    regions: &mut BTreeMap<u32, LoadedRegion>,
+) -> Result<(), Status> {
+    let mut request = internal::LoadGroundRequest { regions: Some(set), ..Default::default() };
     loop {
         let call = || {
             let (mut persistence, request) = (persistence.clone(), request.clone());
             async move { persistence.load_ground(request).await }
         };
-        let page = persist("load regions", call)
-            .await
-            .map_err(|status| format!("regions cannot load: {}", status.message()))?;
+        let page = persist("load ground items", call).await?;
         for row in page.ground {
             request.after_region = row.region;
             request.after_item =
                 row.ground.as_ref().and_then(|ground| ground.item.as_ref()).map_or(0, |item| item.id);
-            match (regions.get_mut(&row.region), GroundItem::try_from(row)) {
-                (Some(region), Ok(item)) => region.items.push(item),
-                (_, Err(cause)) => {
+            match GroundItem::try_from(row) {
+                Ok(item) => asked_for(regions, request.after_region)?.items.push(item),
+                Err(cause) => {
                     tracing::error!("ground item {} is left out of play: {cause}", request.after_item)
-                }
-                (None, Ok(_)) => {
-                    return Err("persistence sent an item of a region that was not asked for".into());
                 }
             }
         }
         if !page.more {
-            return Ok(regions.into_values().collect());
+            return Ok(());
+        }
+    }
+}
+
+async fn load_entities(
+    persistence: &PersistenceClient,
+    set: internal::RegionSet,
+    regions: &mut BTreeMap<u32, LoadedRegion>,
+) -> Result<(), Status> {
+    let mut request = internal::LoadEntitiesRequest { regions: Some(set), ..Default::default() };
+    loop {
+        let call = || {
+            let (mut persistence, request) = (persistence.clone(), request.clone());
+            async move { persistence.load_entities(request).await }
+        };
+        let page = persist("load entities", call).await?;
+        for row in page.entities {
+            (request.after_region, request.after_entity) = (row.region, row.id);
+            asked_for(regions, row.region)?.entities.push(row);
+        }
+        if !page.more {
+            return Ok(());
         }
     }
 }

@@ -5,8 +5,9 @@ use prost::Message;
 use worldkeep_api::{
     convert::{held_items, page_sizes},
     internal,
+    names::SERVER_RECORD_PREFIX,
     routes::MapId,
-    stored::{self, RECORD_FORMAT, StoredError},
+    stored::{self, StoredError},
     v1,
 };
 use worldkeep_world::{
@@ -42,10 +43,10 @@ pub struct Outline {
 
 impl Record {
     /// `None` for a row that was made but never written.
-    pub fn decode(bytes: Bytes) -> Result<Option<Self>, StoredError> {
+    pub fn decode(id: &str, bytes: Bytes) -> Result<Option<Self>, StoredError> {
         let Some(stored) = stored::decode_record(bytes)? else { return Ok(None) };
         Ok(Some(Self {
-            player: (&stored).try_into()?,
+            player: stored.player(if id.starts_with(SERVER_RECORD_PREFIX) { "" } else { id })?,
             map: stored.map_id,
             version: stored.version,
             session: stored.session,
@@ -59,24 +60,17 @@ impl Record {
 
     /// Takes `&mut` only to lend the senders to the encoder, which saves copying their outcomes.
     pub fn row(&mut self, player: &str) -> internal::RecordRow {
-        let items = held_items(&self.player.inventory);
         let stored = internal::StoredRecord {
-            format: RECORD_FORMAT,
             map_id: self.map,
             version: self.version,
             session: self.session,
-            pose: Some(self.player.pose.into()),
             placement: self.placement,
             pose_time_ms: self.pose_time.0,
-            status: Some((&self.player).into()),
-            pages: page_sizes(&self.player.inventory),
-            items: items
-                .map(|(item, held)| internal::StoredItem { held: Some(held()), moves: item.moves })
-                .collect(),
             senders: std::mem::take(&mut self.senders.known),
             sequence_floor: self.senders.floor,
             gateways: self.gateways.clone(),
             login: self.login,
+            ..(&self.player).into()
         };
         let record = stored.encode_to_vec().into();
         self.senders.known = stored.senders;

@@ -51,6 +51,14 @@ impl ShardService for Service {
         Ok(Response::new(ReceiverStream::new(stream)))
     }
 
+    async fn nudge(
+        &self,
+        _: Request<internal::NudgeRequest>,
+    ) -> Result<Response<internal::NudgeResponse>, Status> {
+        let _ = self.calls.try_send(Call::Nudge);
+        Ok(Response::new(internal::NudgeResponse {}))
+    }
+
     async fn release(
         &self,
         request: Request<internal::ReleaseRequest>,

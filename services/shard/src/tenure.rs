@@ -15,6 +15,7 @@ use worldkeep_api::{
 };
 use worldkeep_runtime::{
     Host,
+    feed::Feed,
     peers::{self, PersistenceClient, ShardClient},
 };
 use worldkeep_world::{Map, ids::PlayerId};
@@ -39,6 +40,7 @@ pub enum Call {
     Commands(Origin, Vec<internal::Command>),
     LinkClosed(LinkId),
     Ask(internal::ReleaseRequest, oneshot::Sender<internal::ReleaseResponse>),
+    Nudge,
     Stop(oneshot::Sender<()>),
 }
 
@@ -49,7 +51,8 @@ enum Answer {
     Committed(internal::CommitResponse),
     Peer(PlayerId, Option<Bytes>),
     Content(MapId, u64, Box<Map>),
-    Ground(MapId, Vec<LoadedRegion>),
+    Regions(MapId, Vec<LoadedRegion>),
+    Nudged,
 }
 
 pub async fn run(host: Host, config: Config, mut inbox: mpsc::Receiver<Call>) {
@@ -141,6 +144,7 @@ impl<'a> Tenure<'a> {
     async fn run(&mut self, inbox: &mut mpsc::Receiver<Call>) -> Result<(), String> {
         let (new_routes, mut routes) = mpsc::channel(1);
         self.host.spawn(peers::poll_routes(self.persistence.clone(), new_routes));
+        let (feed, mut neighbours) = Feed::start(self.host, &self.config.secret);
         let began = Instant::now();
         let mut tick = std::pin::pin!(time::sleep_until(began));
         let mut next_heartbeat = began;
@@ -153,6 +157,7 @@ impl<'a> Tenure<'a> {
                     self.handle_answer(done?);
                 }
                 Some(routes) = routes.recv() => self.handle_routes(routes),
+                Some(update) = neighbours.recv() => self.shard.handle_neighbour(update),
                 () = &mut tick => {
                     self.shard.handle_time(began.elapsed());
                     let pause = if self.shard.handle_tick() { Duration::from_millis(1) } else { TICK };
@@ -167,7 +172,7 @@ impl<'a> Tenure<'a> {
                     calls.drain(..).for_each(|call| self.handle_call(call));
                 }
             }
-            self.carry_out();
+            self.carry_out(&feed);
         }
         Ok(())
     }
@@ -196,6 +201,7 @@ impl<'a> Tenure<'a> {
                 self.asks.insert(self.asks_made, answer);
                 self.shard.handle_ask(self.asks_made, request);
             }
+            Call::Nudge => self.shard.look_for_arrivals(),
             Call::Stop(done) => {
                 self.stop = Some(done);
                 self.shard.handle_stop();
@@ -208,11 +214,12 @@ impl<'a> Tenure<'a> {
             Answer::Committed(response) => self.shard.handle_committed(response),
             Answer::Peer(player, record) => self.shard.handle_peer_answer(&player, record),
             Answer::Content(id, version, map) => self.shard.handle_content(id, version, *map),
-            Answer::Ground(map, regions) => self.shard.handle_ground(map, regions),
+            Answer::Regions(map, regions) => self.shard.handle_regions(map, regions),
+            Answer::Nudged => {}
         }
     }
 
-    fn carry_out(&mut self) {
+    fn carry_out(&mut self, feed: &Feed) {
         if let Some(batch) = self.shard.poll_commit() {
             self.jobs.push(
                 jobs::commit(self.persistence.clone(), batch).map(|done| done.map(Answer::Committed)).boxed(),
@@ -229,6 +236,11 @@ impl<'a> Tenure<'a> {
                     drop(self.asks.remove(&id).map(|answer| answer.send(response)))
                 }
                 Output::AskPeer { player, address } => self.ask_peer(player, address),
+                Output::Follow(routes, regions) => feed.follow(routes, regions),
+                Output::Nudge(address) => {
+                    let nudge = jobs::nudge(self.peer(address));
+                    self.jobs.push(nudge.map(|()| Ok(Answer::Nudged)).boxed());
+                }
                 Output::LoadContent(id) => {
                     let load = jobs::load_map(self.host.clone(), self.persistence.clone(), id);
                     self.jobs.push(
@@ -236,10 +248,11 @@ impl<'a> Tenure<'a> {
                             .boxed(),
                     );
                 }
-                Output::LoadGround(map, rows) => {
-                    let load = jobs::load_ground(self.persistence.clone(), map, rows);
-                    self.jobs
-                        .push(load.map(move |done| done.map(|regions| Answer::Ground(map, regions))).boxed());
+                Output::LoadRegions(map, rows) => {
+                    let load = jobs::load_regions(self.persistence.clone(), map, rows);
+                    self.jobs.push(
+                        load.map(move |done| done.map(|regions| Answer::Regions(map, regions))).boxed(),
+                    );
                 }
             }
         }
@@ -248,10 +261,15 @@ impl<'a> Tenure<'a> {
         behind.into_iter().for_each(|link| self.close(link));
     }
 
+    fn peer(&mut self, address: String) -> ShardClient {
+        self.peers
+            .entry(address)
+            .or_insert_with_key(|address| peers::shard(self.host, &self.config.secret, address))
+            .clone()
+    }
+
     fn ask_peer(&mut self, player: PlayerId, address: Option<String>) {
-        let connect = |address: &String| peers::shard(self.host, &self.config.secret, address);
-        let peer = address.map(|address| self.peers.entry(address).or_insert_with_key(connect).clone());
-        let lease = self.lease;
+        let (peer, lease) = (address.map(|address| self.peer(address)), self.lease);
         let ask = async move {
             let record = jobs::ask_peer(peer, &player, lease).await;
             Ok(Answer::Peer(player, record))

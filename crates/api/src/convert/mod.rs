@@ -4,6 +4,7 @@ mod action;
 mod catalogue;
 pub(crate) mod entity;
 pub(crate) mod player;
+mod snapshot;
 mod space;
 
 pub use action::{Request, read_action};

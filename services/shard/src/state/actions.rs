@@ -8,96 +8,105 @@ use worldkeep_api::{
     v1,
 };
 use worldkeep_world::{
-    Context,
-    action::{Action, MAX_NEW_ITEMS},
+    action::{Action, MAX_NEW_ITEMS, NewEntity, NewKind},
     effects::Effects,
+    entity::Target,
     refusal::Refusal,
     space::RegionId,
-    time::MapTime,
 };
 
-use super::{Shard, batch::Author, sessions::Job};
+use super::{Origin, Shard, batch::Author, sessions::Job};
 use crate::{record::Record, senders::Turn};
+
+/// Why an action cannot run here yet.
+enum Detour {
+    /// It must go to the holder of this region.
+    To(RegionKey),
+    /// The player's container in this region must be closed first.
+    Close(RegionKey),
+}
+
+/// What the rules said, and the region that they ran in.
+type Verdict = (Result<Effects, Refusal>, Option<RegionId>);
 
 impl Shard {
     pub(super) fn act(&mut self, mut job: Job, act: &internal::Act, first_outcome: Option<v1::Outcome>) {
-        if let Some(answer) = answer_without_running(&mut job, act.sequence) {
-            return self.batch.reply(job.to, answer);
+        let (sender, to, sequence) = (job.command.sender.as_str(), job.to, act.sequence);
+        let refuse = |refusal| reply::Kind::Acted(v1::ActResponse::not_run(sequence, refusal));
+        // The session comes first: an old one must not take the new one's outcome for its own.
+        if !job.session_is_current() {
+            return self.batch.reply(to, refuse(v1::Refusal::StaleSession));
         }
-        let request = match read_action(act.action.as_ref()) {
-            Ok(request) => request,
-            Err(invalid) => return self.fail(job.to, invalid.into()),
+        let (outcome, repeated) = match job.record().senders.turn(sender, sequence) {
+            Turn::TooOld => return self.batch.reply(to, refuse(v1::Refusal::SequenceTooOld)),
+            Turn::Gap { expected } => return self.batch.reply(to, reply::Kind::ExpectedSequence(expected)),
+            Turn::Repeat(first) => (first.clone(), true),
+            Turn::Run => {
+                let repeated = first_outcome.is_some();
+                let outcome = first_outcome.map(|first| v1::Outcome { sequence, ..first });
+                let Some(outcome) = outcome.or_else(|| self.run_first_time(&mut job, act)) else { return };
+                job.record().senders.remember(sender, &outcome);
+                job.held.write(job.player, &mut self.batch);
+                (outcome, repeated)
+            }
         };
+        let container = act
+            .action
+            .as_ref()
+            .filter(|action| shows_container(action))
+            .and_then(|_| self.show_container(job.record(), to.origin));
+        self.batch.count_bytes(act.encoded_len());
+        self.batch.reply(
+            to,
+            reply::Kind::Acted(v1::ActResponse {
+                outcome: Some(outcome),
+                repeated,
+                container,
+                retry_after_ms: 0,
+            }),
+        );
+    }
+
+    /// `None` if it did not run, and the gateway has been told.
+    fn run_first_time(&mut self, job: &mut Job, act: &internal::Act) -> Option<v1::Outcome> {
+        let to = job.to;
+        let mut request =
+            read_action(act.action.as_ref()).map_err(|invalid| self.fail(to, invalid.into())).ok()?;
         if self.ids.remaining() < MAX_NEW_ITEMS {
-            return self.bounce(job.to, internal::Bounce::default());
+            self.bounce(to, internal::Bounce::default());
+            return None;
         }
-        self.accept_pose(&mut job);
-        let (player, sender, to) = (job.player, job.command.sender.as_str(), job.to);
+        self.accept_pose(job);
+        // Even an action that bounces may have closed a container.
+        job.held.write(job.player, &mut self.batch);
+        let author =
+            Author { player: job.ledger_name(), sender: &job.command.sender, sequence: act.sequence };
         let record = job.record();
         if act.map_id != 0 {
             record.map = act.map_id;
         }
-        let repeated = first_outcome.is_some();
-        let outcome = match first_outcome {
-            Some(first) => v1::Outcome { sequence: act.sequence, ..first },
-            None => match self.locate(record, &request) {
-                Ok(region) => {
-                    self.run(record, &request, region, Author { player, sender, sequence: act.sequence })
-                }
-                Err(needs) => return self.bounce_to(to, needs),
-            },
-        };
-        record.senders.remember(sender, &outcome);
-        job.held.write(player, &mut self.batch);
-        self.batch.count_bytes(act.encoded_len());
-        self.batch.reply(
-            to,
-            reply::Kind::Acted(v1::ActResponse { outcome: Some(outcome), repeated, retry_after_ms: 0 }),
-        );
-    }
-
-    /// The region that the action touches, if any. The error is a region whose holder can run it.
-    fn locate(&mut self, record: &Record, request: &Request) -> Result<Option<RegionKey>, RegionKey> {
-        let key = |region| RegionKey { map: record.map, region };
-        let touched = match request {
-            // An action with no valid region is refused by the rules, wherever it runs.
-            Request::Rule { action, .. } => action.region(record.player.pose).unwrap_or(None).map(key),
-            Request::Teleport(_) => None,
-        };
-        match touched {
-            Some(key) if self.prepare(key) => Ok(Some(key)),
-            Some(key) => Err(key),
-            None if self.maps.get(&record.map).is_some_and(|served| served.map.is_some()) => Ok(None),
-            None => Err(key(
-                RegionId::containing(record.player.pose.position).expect("a stored pose is in the world")
-            )),
-        }
-    }
-
-    fn run(
-        &mut self,
-        record: &mut Record,
-        request: &Request,
-        region: Option<RegionKey>,
-        author: Author,
-    ) -> v1::Outcome {
-        let time = self.map_time(record.map).expect("a located action's map is served");
         let before = record.outline();
-        let result = match request {
-            Request::Rule { action, .. } => self.apply(record, action, region, time),
-            Request::Teleport(pose) => {
-                record.place(*pose, time);
-                Ok(Effects::default())
+        let (result, region) = match self.decide(record, &mut request, to.origin, act.renewing) {
+            Ok(verdict) => verdict,
+            Err(detour @ (Detour::To(key) | Detour::Close(key))) => {
+                let close_first = matches!(detour, Detour::Close(_));
+                self.bounce(
+                    to,
+                    internal::Bounce { needs: Some(key.at(0, 0)), close_first, overloaded: false },
+                );
+                return None;
             }
         };
-        let mut outcome = v1::Outcome { sequence: author.sequence, time_ms: time.0, ..Default::default() };
+        let time = self.map_time(record.map).expect("an action runs on a served map");
+        let mut outcome = v1::Outcome { sequence: act.sequence, time_ms: time.0, ..Default::default() };
         match &result {
             Ok(effects) => {
-                self.batch.write_ledger(record.map, time, author, effects);
+                self.write_effects(record.map, region, author, effects);
                 if let Some(change) = record.advance(author.player, &before, effects) {
                     self.announce(author.player, record, Some(&change));
                 }
                 outcome.items = effects.subjects.iter().map(|item| item.0).collect();
+                outcome.entity = effects.entity.map_or(0, |id| id.0);
             }
             Err(refusal) => outcome.set_refusal((*refusal).into()),
         }
@@ -105,55 +114,84 @@ impl Shard {
         if let (Ok(_), Request::Rule { key, .. }) = (result, request)
             && !key.is_empty()
         {
-            let row = internal::KeyRow {
+            self.batch.ask().keys.push(internal::KeyRow {
                 player: author.player.to_owned(),
-                key: key.clone(),
+                key,
                 outcome: outcome.encode_to_vec().into(),
-            };
-            self.batch.ask().keys.push(row);
+            });
         }
-        outcome
+        Some(outcome)
     }
 
-    fn apply(
+    fn decide(
         &mut self,
         record: &mut Record,
-        action: &Action,
-        key: Option<RegionKey>,
-        now: MapTime,
-    ) -> Result<Effects, Refusal> {
-        let served = self.maps.get_mut(&record.map).expect("a located action's map is served");
-        let map = served.map.as_ref().expect("a located action's content is loaded");
-        let region = key.and_then(|key| served.regions.get_mut(&key.region)).map(|held| &mut held.region);
-        let timers = region.as_ref().map(|region| region.timers());
-        let mut context = Context { map, now, rng: &mut self.rng, ids: &mut self.ids };
-        let effects = worldkeep_world::act(&mut context, &mut record.player, region, action)?;
-        if let Some((key, timers)) = key.zip(timers) {
-            self.write_region(key, now, timers, &effects);
+        request: &mut Request,
+        origin: Origin,
+        renewing: u64,
+    ) -> Result<Verdict, Detour> {
+        let action = match request {
+            Request::Rule { action, .. } => action,
+            Request::Teleport(pose) => {
+                self.locate(record, None)?;
+                record.place(*pose, self.map_time(record.map).unwrap_or_default());
+                return Ok((Ok(Effects::default()), None));
+            }
+        };
+        // A vehicle may have driven on since the caller last saw it.
+        if let Some((target, served)) = target_of(action).zip(self.maps.get(&record.map)) {
+            target.region = served.holding(target.id).unwrap_or(target.region);
         }
-        if matches!(action, Action::Respawn { .. }) {
-            record.place(record.player.pose, now);
+        // An action with no valid region is refused by the rules, wherever it runs.
+        let region = action.region(record.player.pose).unwrap_or(None);
+        if *action == Action::Close {
+            self.close_container(record, origin).map_err(Detour::To)?;
         }
-        Ok(effects)
+        self.locate(record, region)?;
+        self.check_trunk(record, renewing);
+        loop {
+            let result = self.run_rule(record.map, region, |context, region| {
+                worldkeep_world::act(context, &mut record.player, region, action)
+            });
+            match (&result, &*action) {
+                (Err(Refusal::CloseFirst), _) => {
+                    self.close_container(record, origin).map_err(Detour::Close)?
+                }
+                (Err(Refusal::Busy), Action::Use { target, .. })
+                    if self.displace_silent_opener(record.map, target.id) => {}
+                (Ok(_), Action::Respawn { .. }) => {
+                    record.place(record.player.pose, self.map_time(record.map).unwrap_or_default());
+                    return Ok((result, region));
+                }
+                _ => return Ok((result, region)),
+            }
+        }
+    }
+
+    /// Checks that this shard has the region, or with none at least the record's map.
+    fn locate(&mut self, record: &Record, region: Option<RegionId>) -> Result<(), Detour> {
+        let key = |region| RegionKey { map: record.map, region };
+        match region {
+            Some(region) if self.prepare(key(region)) => Ok(()),
+            Some(region) => Err(Detour::To(key(region))),
+            None if self.maps.get(&record.map).is_some_and(|served| served.map.is_some()) => Ok(()),
+            None => Err(Detour::To(key(
+                RegionId::containing(record.player.pose.position).expect("a stored pose is in the world")
+            ))),
+        }
     }
 }
 
-/// The answer to an action whose turn it is not.
-fn answer_without_running(job: &mut Job, sequence: u64) -> Option<reply::Kind> {
-    let refuse = |refusal| reply::Kind::Acted(v1::ActResponse::not_run(sequence, refusal));
-    // The session comes first: an old one must not take the new one's outcome for its own.
-    if !job.session_is_current() {
-        return Some(refuse(v1::Refusal::StaleSession));
+fn target_of(action: &mut Action) -> Option<&mut Target> {
+    match action {
+        Action::AtContainer { container: target, .. } | Action::Use { target, .. } => Some(target),
+        Action::Place { vehicle, .. }
+        | Action::Create(NewEntity { kind: NewKind::Barricade { vehicle }, .. }) => vehicle.as_mut(),
+        _ => None,
     }
-    let sender = &job.command.sender;
-    match job.record().senders.turn(sender, sequence) {
-        Turn::Run => None,
-        Turn::Repeat(first) => Some(reply::Kind::Acted(v1::ActResponse {
-            outcome: Some(first.clone()),
-            repeated: true,
-            retry_after_ms: 0,
-        })),
-        Turn::TooOld => Some(refuse(v1::Refusal::SequenceTooOld)),
-        Turn::Gap { expected } => Some(reply::Kind::ExpectedSequence(expected)),
-    }
+}
+
+fn shows_container(action: &v1::Action) -> bool {
+    let opens = |each: &v1::Use| matches!(each.verb, Some(v1::r#use::Verb::Open(_)));
+    action.container.is_some() || matches!(&action.kind, Some(v1::action::Kind::Use(each)) if opens(each))
 }

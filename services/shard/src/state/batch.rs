@@ -10,7 +10,7 @@ use worldkeep_api::{
 };
 use worldkeep_world::{
     effects::{Effects, GroundChange},
-    ids::PlayerId,
+    ids::{EntityId, PlayerId},
     time::MapTime,
 };
 
@@ -33,6 +33,8 @@ pub struct Batch {
     pub changed_records: Vec<PlayerId>,
     /// The last state of each ground item that changed; `None` if it left the ground.
     ground: BTreeMap<u64, Option<internal::GroundRow>>,
+    /// The same for entities; `None` if it was destroyed.
+    entities: BTreeMap<u64, Option<internal::EntityRow>>,
     ledger: Vec<internal::LedgerEntry>,
     after_commit: Vec<Output>,
     /// An estimate of the memory it holds. A batch with none has nothing to commit.
@@ -95,6 +97,11 @@ impl Batch {
         });
     }
 
+    pub fn write_entity(&mut self, id: EntityId, row: Option<internal::EntityRow>) {
+        self.bytes += MESSAGE_BYTES + row.as_ref().map_or(0, |row| row.body.len() + row.storage.len());
+        self.entities.insert(id.0, row);
+    }
+
     pub fn write_ground(&mut self, key: RegionKey, changes: &[GroundChange]) {
         for change in changes {
             match change {
@@ -121,6 +128,7 @@ pub struct Sealed {
     pub claimed_maps: Vec<u32>,
     pub wanted_keys: Vec<internal::KeyRow>,
     pub wanted_ids: u64,
+    pub wants_arrivals: bool,
 }
 
 /// Sealed batches, in order. One commits at a time.
@@ -154,12 +162,19 @@ impl Pipeline {
                 None => request.ground_removed.push(id),
             }
         }
+        for (id, row) in batch.entities {
+            match row {
+                Some(row) => request.entities.push(row),
+                None => request.entities_removed.push(id),
+            }
+        }
         self.sealed.push_back(Sealed {
             after_commit: batch.after_commit,
             released_records: request.released_records.clone(),
             claimed_maps: request.claimed_regions.iter().map(|set| set.map_id).collect(),
             wanted_keys: request.wanted_keys.clone(),
             wanted_ids: request.wanted_ids,
+            wants_arrivals: request.wants_arrivals,
             request: Some(request),
         });
     }

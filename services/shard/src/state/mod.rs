@@ -4,14 +4,21 @@
 //! comes out before the batch with that change has committed.
 
 mod actions;
+mod arrivals;
 mod batch;
+mod containers;
 mod holding;
+mod neighbours;
+mod questions;
 mod records;
-mod regions;
+mod served;
 mod sessions;
+mod subscriptions;
+mod upkeep;
+mod writing;
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
     time::Duration,
 };
@@ -29,9 +36,10 @@ use worldkeep_world::{
 
 pub use self::holding::LoadedRegion;
 use self::{
+    arrivals::Arrivals,
     batch::{Batch, Pipeline},
-    holding::ServedMap,
     records::Records,
+    served::ServedMap,
 };
 
 /// A new block is asked for while half of one is left, which is more than any region's first loot needs.
@@ -62,6 +70,7 @@ impl ReplyTo {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly all are notices")]
 pub enum Output {
     Notify(LinkId, notice::Kind),
     AnswerAsk(AskId, internal::ReleaseResponse),
@@ -73,8 +82,12 @@ pub enum Output {
     },
     /// Answer with `handle_content`.
     LoadContent(MapId),
-    /// Answer with `handle_ground`.
-    LoadGround(MapId, Vec<internal::RegionRow>),
+    /// Answer with `handle_regions`.
+    LoadRegions(MapId, Vec<internal::RegionRow>),
+    /// Pass the changes of these regions' entities to `handle_neighbour`, and no others.
+    Follow(Arc<RouteTable>, BTreeSet<RegionKey>),
+    /// Tell the shard at this address that entities are arriving.
+    Nudge(String),
 }
 
 pub struct Shard {
@@ -86,6 +99,7 @@ pub struct Shard {
     routes: Arc<RouteTable>,
     maps: BTreeMap<MapId, ServedMap>,
     records: Records,
+    arrivals: Arrivals,
     /// By gateway.
     links: BTreeMap<u64, Origin>,
     rng: Rng,
@@ -107,6 +121,7 @@ impl Shard {
             routes: Arc::default(),
             maps: BTreeMap::new(),
             records: Records::default(),
+            arrivals: Arrivals::default(),
             links: BTreeMap::new(),
             rng: Rng::seed_from_u64(seed),
             ids: IdPool::default(),
@@ -132,6 +147,7 @@ impl Shard {
             self.next_renewal = self.now + self.lease_period / RENEWALS_PER_PERIOD;
             self.batch.ask().clocks = self.maps.keys().copied().collect();
             self.release_idle_records();
+            self.look_for_arrivals();
         }
         self.follow_placement();
         self.run_timers()
@@ -141,6 +157,7 @@ impl Shard {
         self.routes = routes;
         self.note_placement();
         self.follow_placement();
+        self.follow_borders();
     }
 
     pub fn handle_link_opened(&mut self, origin: Origin) {
@@ -157,7 +174,11 @@ impl Shard {
         match command.kind {
             Some(command::Kind::Subscribe(at)) => self.subscribe(origin, at),
             Some(command::Kind::Unsubscribe(at)) => self.unsubscribe(origin, at),
+            // Both are sent again before long.
+            Some(command::Kind::Renew(_) | command::Kind::Cover(_)) if self.is_overloaded() => {}
             _ if self.is_overloaded() => self.bounce_overloaded(to),
+            Some(command::Kind::Renew(renew)) => self.renew(origin, renew),
+            Some(command::Kind::Cover(cover)) => self.cover(cover),
             Some(command::Kind::Record(command)) => self.enqueue(to, command),
             Some(command::Kind::Clear(clear)) => self.clear(to, clear),
             None => self.fail(to, tonic::Status::unimplemented("this shard does not know the command")),
@@ -182,6 +203,9 @@ impl Shard {
         self.handle_released_records(sealed.released_records);
         self.handle_claimed_records(response.records);
         self.handle_keys(sealed.wanted_keys, response.keys);
+        if sealed.wants_arrivals {
+            self.handle_arrivals(response.arrivals, response.more_arrivals);
+        }
     }
 
     /// From now on new work is turned away.
@@ -232,11 +256,11 @@ impl Shard {
     }
 
     fn bounce_overloaded(&mut self, to: ReplyTo) {
-        self.bounce(to, internal::Bounce { needs: None, overloaded: !self.stopping });
+        self.bounce(to, internal::Bounce { overloaded: !self.stopping, ..Default::default() });
     }
 
     fn bounce_to(&mut self, to: ReplyTo, needs: RegionKey) {
-        self.bounce(to, internal::Bounce { needs: Some(needs.at(0, 0)), overloaded: false });
+        self.bounce(to, internal::Bounce { needs: Some(needs.at(0, 0)), ..Default::default() });
     }
 
     fn fail(&mut self, to: ReplyTo, status: tonic::Status) {

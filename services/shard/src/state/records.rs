@@ -12,13 +12,13 @@ use rustc_hash::FxHashMap;
 use tonic::Status;
 use worldkeep_api::{
     internal::{self, claimed_record, record_command},
-    names::SERVER_RECORD_PREFIX,
+    names::{NO_RECORD_PREFIX, SERVER_RECORD_PREFIX},
     routes::LeaseId,
     v1,
 };
 use worldkeep_world::ids::PlayerId;
 
-use super::{AskId, Output, ReplyTo, Shard, batch::Batch, sessions::unknown_player};
+use super::{AskId, Output, ReplyTo, Shard, batch::Batch, questions::Question, sessions::unknown_player};
 use crate::record::Record;
 
 const MAX_WAITING: usize = 65_536;
@@ -61,14 +61,14 @@ enum Custody {
 pub struct Held {
     /// `None` until a login makes the player.
     pub record: Option<Record>,
-    /// What the database says of the key of the next command.
-    key: KeyLookup,
+    /// What the database was asked for the next command: its key, or an entity that may be arriving.
+    lookup: Lookup,
     in_batch: bool,
     /// As last loaded or written.
     stored: Bytes,
 }
 
-enum KeyLookup {
+enum Lookup {
     None,
     Asked,
     /// The outcome of the key's first use, if it has had one.
@@ -78,7 +78,7 @@ enum KeyLookup {
 impl Held {
     /// Has the record written with the gathering batch.
     pub fn write(&mut self, player: &PlayerId, batch: &mut Batch) {
-        if !std::mem::replace(&mut self.in_batch, true) {
+        if !player.starts_with(NO_RECORD_PREFIX) && !std::mem::replace(&mut self.in_batch, true) {
             batch.count_bytes(self.stored.len().max(1));
             batch.changed_records.push(player.clone());
         }
@@ -104,7 +104,9 @@ impl Records {
 
     fn add(&mut self, player: PlayerId, now: Duration) -> &mut Slot {
         self.slots_made += 1;
-        self.idle_checks.push_back((now + IDLE_RELEASE, player.clone(), self.slots_made));
+        if !player.starts_with(NO_RECORD_PREFIX) {
+            self.idle_checks.push_back((now + IDLE_RELEASE, player.clone(), self.slots_made));
+        }
         let slot = Slot {
             serial: self.slots_made,
             custody: Custody::Claiming,
@@ -136,7 +138,9 @@ impl Shard {
         }
         let (player, hint) = (PlayerId::from(command.player.as_str()), command.holder_hint);
         self.records.add(player.clone(), self.now).commands.push_back((to, command));
-        if hint != self.lease && self.routes.shards.contains_key(&hint) {
+        if player.starts_with(NO_RECORD_PREFIX) {
+            self.load(&player, Bytes::new());
+        } else if hint != self.lease && self.routes.shards.contains_key(&hint) {
             self.ask_peer(&player, hint);
         } else {
             self.claim(&player);
@@ -209,15 +213,19 @@ impl Shard {
         let mut found: FxHashMap<String, Bytes> =
             found.into_iter().map(|row| (row.player, row.outcome)).collect();
         for row in wanted {
-            let Custody::Held(held) = &mut self.records.slot(&row.player).custody else {
-                unreachable!("a record is kept while its key is looked up")
-            };
             // A key that exists was used, even if its outcome cannot be read.
-            held.key = KeyLookup::Answered(
-                found.remove(&row.player).map(|bytes| v1::Outcome::decode(bytes).unwrap_or_default()),
-            );
-            self.run_commands(&row.player.into());
+            let first_outcome =
+                found.remove(&row.player).map(|bytes| v1::Outcome::decode(bytes).unwrap_or_default());
+            self.handle_lookup(&row.player.into(), first_outcome);
         }
+    }
+
+    pub(super) fn handle_lookup(&mut self, player: &PlayerId, first_outcome: Option<v1::Outcome>) {
+        let Custody::Held(held) = &mut self.records.slot(player).custody else {
+            unreachable!("a record is kept during its look-up")
+        };
+        held.lookup = Lookup::Answered(first_outcome);
+        self.run_commands(player);
     }
 
     pub(super) fn release_idle_records(&mut self) {
@@ -251,9 +259,9 @@ impl Shard {
     }
 
     fn load(&mut self, player: &PlayerId, stored: Bytes) {
-        match Record::decode(stored.clone()) {
+        match Record::decode(player, stored.clone()) {
             Ok(record) => {
-                let held = Held { record, key: KeyLookup::None, in_batch: false, stored };
+                let held = Held { record, lookup: Lookup::None, in_batch: false, stored };
                 self.records.slot(player).custody = Custody::Held(Box::new(held));
                 self.run_commands(player);
             }
@@ -285,25 +293,28 @@ impl Shard {
     fn run_commands(&mut self, player: &PlayerId) {
         let mut ran = false;
         loop {
-            let slot = self.records.slot(player);
+            let slot = self.records.slots.get_mut(player).expect("only a slot has commands");
             let Custody::Held(held) = &mut slot.custody else { return };
             let Some((_, next)) = slot.commands.front() else { break };
-            match (key_of(next), &held.key) {
-                (_, KeyLookup::Asked) => return,
-                // A run of keyed commands must not keep the peer waiting for ever.
-                (Some(_), KeyLookup::None) if ran && slot.asked.is_some() => break,
-                (Some(key), KeyLookup::None) => {
-                    let row = internal::KeyRow {
-                        player: player.to_string(),
-                        key: key.to_owned(),
-                        outcome: Bytes::new(),
-                    };
-                    held.key = KeyLookup::Asked;
-                    return self.batch.ask().wanted_keys.push(row);
+            let home = held.record.as_ref().map_or(0, |record| record.map);
+            let question = match held.lookup {
+                Lookup::Asked => return,
+                Lookup::None => Question::before(next, home, &self.maps),
+                Lookup::Answered(_) => None,
+            };
+            match question {
+                None => self.run_next(player),
+                // A run of such commands must not keep the peer waiting for ever.
+                Some(_) if ran && slot.asked.is_some() => break,
+                Some(question) => {
+                    held.lookup = Lookup::Asked;
+                    return self.ask_database(player, question);
                 }
-                _ => self.run_next(player),
             }
             ran = true;
+        }
+        if player.starts_with(NO_RECORD_PREFIX) {
+            return drop(self.records.slots.remove(player));
         }
         if let Some(&(_, to_lease)) = self.records.slot(player).asked.as_ref() {
             self.release(player, to_lease);
@@ -318,8 +329,8 @@ impl Shard {
         let Custody::Held(mut held) = std::mem::replace(&mut slot.custody, Custody::Claiming) else {
             unreachable!("commands run on held records")
         };
-        let first_outcome = match std::mem::replace(&mut held.key, KeyLookup::None) {
-            KeyLookup::Answered(outcome) => outcome,
+        let first_outcome = match std::mem::replace(&mut held.lookup, Lookup::None) {
+            Lookup::Answered(outcome) => outcome,
             _ => None,
         };
         self.run_command(player, &mut held, to, command, first_outcome);
@@ -355,12 +366,4 @@ fn creates(player: &str, slot: &Slot) -> bool {
         player.starts_with(SERVER_RECORD_PREFIX)
             || matches!(command.kind, Some(record_command::Kind::Login(login)) if login.map_id != 0)
     })
-}
-
-fn key_of(command: &internal::RecordCommand) -> Option<&str> {
-    let Some(record_command::Kind::Act(act)) = &command.kind else { return None };
-    match &act.action.as_ref()?.kind {
-        Some(v1::action::Kind::Transact(transact)) if !transact.key.is_empty() => Some(&transact.key),
-        _ => None,
-    }
 }

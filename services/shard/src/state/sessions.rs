@@ -4,7 +4,7 @@ use tonic::Status;
 use worldkeep_api::{
     convert,
     internal::{self, notice, record_command::Kind, reply},
-    names::SERVER_RECORD_PREFIX,
+    names::{NO_RECORD_PREFIX, SERVER_RECORD_PREFIX},
     routes::{MapId, RegionKey},
     v1,
 };
@@ -21,7 +21,12 @@ pub struct Job<'a> {
     pub command: &'a internal::RecordCommand,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// Who the ledger names for its moves.
+    pub fn ledger_name(&self) -> &'a str {
+        if self.player.starts_with(NO_RECORD_PREFIX) { "" } else { self.player }
+    }
+
     pub fn record(&mut self) -> &mut Record {
         self.held.record.as_mut().expect("only a login runs without a record")
     }
@@ -60,6 +65,14 @@ impl Shard {
             Some(Kind::Act(act)) => self.act(job, act, first_outcome),
             Some(Kind::Read(read)) => self.read(job, read.follow),
             Some(Kind::Logout(_)) => self.logout(job),
+            Some(Kind::Inspect(inspect)) => self.inspect(to, *inspect),
+            Some(Kind::Close(_)) => match self.close_container(job.record(), to.origin) {
+                Ok(()) => {
+                    job.held.write(player, &mut self.batch);
+                    self.batch.reply(to, reply::Kind::Done(0));
+                }
+                Err(needs) => self.bounce_to(to, needs),
+            },
             Some(Kind::SavePose(_)) => {
                 self.accept_pose(&mut job);
                 self.batch.reply(to, reply::Kind::Done(0));
@@ -116,7 +129,7 @@ impl Shard {
             let pose = map.spawn_pose(&mut self.rng);
             let time = self.map_time(login.map_id).unwrap_or_default();
             let record = job.held.record.get_or_insert_default();
-            record.map = login.map_id;
+            (record.player.id, record.map) = (job.player.clone(), login.map_id);
             record.place(pose, time);
         } else {
             self.accept_pose(&mut job);
@@ -161,8 +174,10 @@ impl Shard {
     }
 }
 
-/// Ends the current session, and with it the positions that gateways accepted in it.
+/// Ends the current session, and with it the positions that gateways accepted in it. Its gateway gives up
+/// the lock of an open container when it hears of this.
 fn next_session(record: &mut Record) {
+    record.player.open = None;
     record.session += 1;
     record.placement += 1;
     record.version += 1;
