@@ -35,8 +35,9 @@ impl Catalogues {
         if let Some(catalogue) = loaded.get(&map.id).filter(|catalogue| catalogue.map == *map) {
             return Ok(catalogue.clone());
         }
-        let (content_version, content) =
+        let (content_version, mut content) =
             peers::load_content(&self.host, self.persistence.clone(), map.id).await?;
+        content.catalogue.add_placeholders();
         let catalogue = Arc::new(Catalogue {
             map: v1::MapInfo { content_version, ..map.clone() },
             assets: content

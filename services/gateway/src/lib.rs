@@ -39,7 +39,7 @@ pub fn start(host: Host, config: Config) -> Routes {
     host.spawn(hub.clone().tick_forever());
     host.spawn(link::follow_routes(host.clone(), config.secret.clone(), persistence.clone(), hub.clone()));
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
-    let gateway = Arc::new(Gateway { host, config, hub, persistence, catalogues });
+    let gateway = Arc::new(Gateway { host, config, hub, persistence, catalogues, power: Default::default() });
     Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
         .add_service(admin_service_server::AdminServiceServer::from_arc(gateway))
 }

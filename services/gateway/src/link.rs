@@ -19,6 +19,7 @@ use crate::{hub::LinkId, shared::Shared};
 
 /// A shard speaks twice a second, so this much silence means that the link is dead.
 const SILENCE: Duration = Duration::from_secs(3);
+const QUIET_FAILURES: u32 = 4;
 const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 pub async fn follow_routes(host: Host, secret: Secret, persistence: PersistenceClient, hub: Shared) {
@@ -33,13 +34,21 @@ pub async fn follow_routes(host: Host, secret: Secret, persistence: PersistenceC
 
 async fn keep_linked(mut shard: ShardClient, lease: u64, hub: Shared) {
     let what = format!("reach the shard with lease {lease}");
-    let mut outage = Outage::default();
+    let (mut outage, mut failures) = (Outage::default(), 0);
     loop {
         let Some((link, first)) = hub.lock().open_link(lease) else { return };
-        let failure = run(&mut shard, &hub, link, first, || outage.ended(&what)).await;
+        let failure = run(&mut shard, &hub, link, first, || {
+            failures = 0;
+            outage.ended(&what);
+        })
+        .await;
         hub.lock().handle_link_lost(link);
-        outage.failed(&what, &failure);
         sleep(RETRY_DELAY).await;
+        // A shard that stops cleanly is out of the routes by the time that a few tries have failed.
+        failures += 1;
+        if failures > QUIET_FAILURES {
+            outage.failed(&what, &failure);
+        }
     }
 }
 

@@ -130,7 +130,7 @@ impl Player {
         };
         // A step across a border, too short for the speed limit to matter.
         let pose = self.pick(&SPOTS).map(|spot| v1::Pose { position: Some((spot / 30.0).into()), yaw: 0.0 });
-        let action = Some(v1::Action { kind: Some(kind?) });
+        let action = Some(v1::Action { kind: Some(kind?), container: None });
         Some(v1::ActRequest {
             session: self.session,
             sequence: self.next_sequence,

@@ -46,7 +46,7 @@ fn r11_a_dropped_axe_keeps_its_ten_minutes_across_a_restart() {
         let mut act = async |kind| {
             let request = v1::ActRequest {
                 player: "ada".into(),
-                action: Some(v1::Action { kind: Some(kind) }),
+                action: Some(v1::Action { kind: Some(kind), container: None }),
                 ..Default::default()
             };
             world.act(request).await.unwrap().into_inner().outcome.unwrap().items[0]

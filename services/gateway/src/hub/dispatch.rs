@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 use worldkeep_api::{
+    convert,
     internal::{self, command, record_command::Kind},
     routes::{LeaseId, RegionKey},
     v1,
@@ -131,6 +132,8 @@ impl Hub {
         };
         if presence.region() != region {
             self.recentre_followers(id);
+        } else if reported.is_some() {
+            self.check_reach(id);
         }
         admission
     }
@@ -151,7 +154,7 @@ impl Hub {
         if busy.is_some_and(|busy| busy != lease) {
             return false;
         }
-        let command = command::Kind::Record(order.command(player.holder));
+        let command = command::Kind::Record(order.command(player));
         let ticket = self.ask(lease, command, Waiter::Player(id.clone()));
         self.player(id).orders[index].sent = Some((lease, ticket));
         true
@@ -196,7 +199,7 @@ impl Presence {
 impl Order {
     /// Whether it could change the meaning of its neighbours, or has no number to keep it in its place.
     fn goes_alone(&self) -> bool {
-        matches!(self.ask, Ask::Login(_) | Ask::Logout | Ask::Act { sequence: 0, .. })
+        matches!(self.ask, Ask::Login(_) | Ask::Logout | Ask::Close | Ask::Act { sequence: 0, .. })
     }
 
     fn brings_record(&self) -> bool {
@@ -209,6 +212,11 @@ impl Order {
             self.target =
                 action.region(Pose::default()).ok().flatten().map(|region| RegionKey { map: *map, region });
         }
+        if let Ask::Inspect(inspect) = &self.ask {
+            self.target = convert::target(inspect.target)
+                .ok()
+                .map(|target| RegionKey { map: inspect.map_id, region: target.region });
+        }
         // Any trip to the record may as well store the position.
         if let Some(presence) = presence
             && [0, presence.session].contains(&self.actor.session)
@@ -218,17 +226,20 @@ impl Order {
         }
     }
 
-    fn command(&self, holder_hint: LeaseId) -> internal::RecordCommand {
+    fn command(&self, player: &Player) -> internal::RecordCommand {
         let kind = match &self.ask {
             Ask::Login(login) => Kind::Login(*login),
             Ask::Logout => Kind::Logout(true),
             Ask::Read => Kind::Read(internal::Read { follow: false }),
             Ask::Attach => Kind::Read(internal::Read { follow: true }),
             Ask::SavePose => Kind::SavePose(true),
+            Ask::Close => Kind::Close(true),
+            Ask::Inspect(inspect) => Kind::Inspect(*inspect),
             Ask::Act { sequence, message, map, .. } => Kind::Act(internal::Act {
                 sequence: *sequence,
                 action: Some(message.clone()),
                 map_id: map.unwrap_or(0),
+                renewing: player.open.as_ref().map_or(0, |open| open.container),
             }),
             Ask::Move(_) | Ask::Locate => unreachable!("the gateway answers these itself"),
         };
@@ -238,7 +249,7 @@ impl Order {
             session: self.actor.session,
             pose: self.pose.map(|(pose, _)| pose.into()),
             placement: self.pose.map_or(0, |(_, placement)| placement),
-            holder_hint,
+            holder_hint: player.holder,
             kind: Some(kind),
         }
     }

@@ -5,10 +5,15 @@ use std::time::Duration;
 use tonic::Status;
 use worldkeep_api::{
     convert, internal,
-    routes::{LeaseId, MapId, RegionKey},
+    routes::{Channel, LeaseId, MapId, RegionKey},
     v1::{self, event::Kind},
 };
-use worldkeep_world::{ids::PlayerId, limits::SpeedLimiter, player::Pose, space::ITEM_RANGE_REGIONS};
+use worldkeep_world::{
+    ids::PlayerId,
+    limits::SpeedLimiter,
+    player::Pose,
+    space::{ENTITY_RANGE_REGIONS, ITEM_RANGE_REGIONS},
+};
 
 use super::{
     Hub, StreamId, frames,
@@ -51,6 +56,15 @@ struct Sighting {
 impl Player {
     pub(super) fn lacks_record_for_followers(&self) -> bool {
         self.followers.iter().any(|follower| !self.attached || follower.version.is_none())
+    }
+
+    /// The streams that have the player, and get their changes.
+    pub(super) fn current_followers(&self) -> Vec<StreamId> {
+        self.followers
+            .iter()
+            .filter(|follower| follower.version.is_some())
+            .map(|follower| follower.stream)
+            .collect()
     }
 
     fn see(&mut self, seen: Sighting, now: Duration) {
@@ -119,6 +133,9 @@ impl Hub {
         let follower = player.followers.remove(index);
         self.shift_range(stream, follower.centre, None, Default::default());
         self.save_pose(id);
+        if self.player(id).followers.is_empty() {
+            self.close_container(id, v1::CloseReason::Released);
+        }
     }
 
     /// A stream has dropped events, so it needs the player afresh.
@@ -175,7 +192,10 @@ impl Hub {
         }
         if !behind.is_empty() {
             let snapshot = frames::event(Kind::PlayerSnapshot(v1::Player { pose, ..state.clone() }));
-            behind.into_iter().for_each(|stream| self.push(stream, Part::Change(snapshot.clone())));
+            let events = [Some(snapshot), player.open.as_ref().map(|open| open.event.clone())];
+            for stream in behind {
+                events.iter().flatten().for_each(|event| self.push(stream, Part::Change(event.clone())));
+            }
         }
         self.recentre_followers(id);
     }
@@ -216,6 +236,9 @@ impl Hub {
     }
 
     fn end_other_sessions(&mut self, id: &PlayerId, session: u64) {
+        if self.player(id).open.as_ref().is_some_and(|open| open.session < session) {
+            self.close_container(id, v1::CloseReason::Released);
+        }
         let mut ended = Vec::new();
         for follower in
             self.player(id).followers.iter_mut().filter(|follower| ![0, session].contains(&follower.session))
@@ -240,8 +263,9 @@ impl Hub {
         }
     }
 
-    /// Moves the followers' 3x3 regions to where the player is (WORLD-2).
+    /// Moves the followers' regions to where the player is.
     pub(super) fn recentre_followers(&mut self, id: &PlayerId) {
+        self.check_reach(id);
         let player = self.player(id);
         let Some((centre, pose)) =
             player.presence.as_ref().map(|presence| (presence.region(), presence.pose))
@@ -263,17 +287,19 @@ impl Hub {
     }
 
     fn shift_range(&mut self, stream: StreamId, from: Option<RegionKey>, to: Option<RegionKey>, pose: Pose) {
-        let range = |centre: Option<RegionKey>| {
-            centre.into_iter().flat_map(|RegionKey { map, region }| {
-                region.around(ITEM_RANGE_REGIONS).map(move |region| RegionKey { map, region })
-            })
+        let distance = |channel: &Channel| {
+            channel.key.region.centre().with_y(pose.position.y).distance_squared(pose.position)
         };
-        let distance =
-            |key: &RegionKey| key.region.centre().with_y(pose.position.y).distance_squared(pose.position);
-        let mut entering: Vec<RegionKey> = range(to).collect();
+        let mut entering: Vec<Channel> = to.into_iter().flat_map(in_range).collect();
         entering.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         // Entering comes first, so that a region in both ranges is never left (WORLD-4).
-        entering.into_iter().for_each(|key| self.watch_region(stream, key));
-        range(from).for_each(|key| self.unwatch_region(stream, key));
+        entering.into_iter().for_each(|channel| self.watch_region(stream, channel));
+        from.into_iter().flat_map(in_range).for_each(|channel| self.unwatch_region(stream, channel));
     }
+}
+
+/// What a player in this region is sent (WORLD-2, WORLD-3).
+fn in_range(centre: RegionKey) -> impl Iterator<Item = Channel> {
+    let around = move |range| centre.region.around(range).map(move |region| RegionKey { region, ..centre });
+    around(ITEM_RANGE_REGIONS).map(Channel::items).chain(around(ENTITY_RANGE_REGIONS).map(Channel::entities))
 }

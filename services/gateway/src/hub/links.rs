@@ -81,6 +81,8 @@ impl Hub {
                 notice::Kind::RegionCurrent(at) => self.handle_region_current(id.lease, at),
                 notice::Kind::RegionGone(at) => self.handle_region_gone(id.lease, at),
                 notice::Kind::RecordChange(change) => self.handle_record_change(id.lease, change),
+                notice::Kind::Opened(opened) => self.handle_opened(id.lease, opened),
+                notice::Kind::ContainerClosed(closed) => self.handle_container_closed(closed),
             }
         }
         self.answer_looks();
@@ -96,6 +98,7 @@ impl Hub {
         }
         if link.up {
             self.lose_mirrors(id.lease);
+            self.lose_containers(id.lease);
             self.lose_clears(id.lease);
             self.lose_orders(id.lease);
             self.doubt_players();

@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tonic::Status;
-use worldkeep_api::{routes::RegionKey, v1};
+use worldkeep_api::{
+    routes::{Channel, RegionKey},
+    v1,
+};
 use worldkeep_world::{Vec3, space::ITEM_RANGE_REGIONS};
 
 use super::{Hub, PATIENCE, timed_out};
 
 const MAX_LOOKS: usize = 4096;
 
-type Seen = Result<Vec<v1::NearbyItem>, Status>;
+type Seen = Result<v1::LookResponse, Status>;
 
 /// A look that waits for its regions.
 pub struct Look {
@@ -23,7 +26,7 @@ pub struct Look {
 }
 
 impl Hub {
-    /// The nearest items, without their names, in the regions around `centre`.
+    /// The nearest items and entities, without their names, in the regions around `centre`.
     pub fn look(&mut self, centre: RegionKey, from: Vec3, limit: usize) -> oneshot::Receiver<Seen> {
         let (answer, seen) = oneshot::channel();
         if self.looks.len() < MAX_LOOKS {
@@ -45,8 +48,8 @@ impl Hub {
     fn try_look(&mut self, look: Look) {
         let regions = look.centre.region.around(ITEM_RANGE_REGIONS);
         let keys: Vec<RegionKey> = regions.map(|region| RegionKey { region, ..look.centre }).collect();
-        let ready = keys.iter().filter(|&&key| self.need_mirror(key).items().is_some()).count() == keys.len();
-        if ready {
+        let channels = keys.iter().flat_map(|&key| Channel::LAYERS.map(|layer| Channel { key, layer }));
+        if channels.filter(|&channel| !self.need_mirror(channel).is_live()).count() == 0 {
             let _ = look.answer.send(Ok(self.nearest(&keys, look.from, look.limit)));
         } else if look.deadline <= self.now {
             let _ = look.answer.send(Err(timed_out()));
@@ -55,24 +58,39 @@ impl Hub {
         }
     }
 
-    fn nearest(&mut self, regions: &[RegionKey], from: Vec3, limit: usize) -> Vec<v1::NearbyItem> {
-        let mut nearest = Vec::new();
+    fn nearest(&self, regions: &[RegionKey], from: Vec3, limit: usize) -> v1::LookResponse {
+        let distance = |position: Option<v1::Vector>| from.distance(position.unwrap_or_default().into());
+        let (mut items, mut entities) = (Vec::new(), Vec::new());
         for &key in regions {
-            let items = self.need_mirror(key).items().into_iter().flatten();
-            let mut near: Vec<_> =
-                items.map(|item| (from.distance(item.position.unwrap_or_default().into()), item)).collect();
-            if near.len() > limit {
-                near.select_nth_unstable_by(limit, |a, b| a.0.total_cmp(&b.0));
-            }
-            nearest.extend(near.into_iter().take(limit).map(|(distance, item)| v1::NearbyItem {
-                ground: Some(item.clone()),
-                region: Some(key.region.into()),
-                name: String::new(),
-                distance,
-            }));
+            let ground = &self.mirrors.contents(Channel::items(key)).items;
+            items.extend(ground.values().map(|item| (distance(item.position), key.region, item)));
+            let built = &self.mirrors.contents(Channel::entities(key)).entities;
+            let position =
+                |entity: &v1::Entity| built.get(&entity.vehicle).unwrap_or(entity).transform?.position;
+            entities.extend(built.values().map(|entity| (distance(position(entity)), key.region, entity)));
         }
-        nearest.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-        nearest.truncate(limit);
-        nearest
+        let items = first(items, limit).map(|(distance, region, item)| v1::NearbyItem {
+            ground: Some(item.clone()),
+            region: Some(region.into()),
+            name: String::new(),
+            distance,
+        });
+        let entities = first(entities, limit).map(|(distance, region, entity)| v1::NearbyEntity {
+            entity: Some(entity.clone()),
+            region: Some(region.into()),
+            name: String::new(),
+            distance,
+        });
+        v1::LookResponse { items: items.collect(), entities: entities.collect() }
     }
+}
+
+/// The `limit` nearest, in order.
+fn first<R, T>(mut found: Vec<(f32, R, T)>, limit: usize) -> impl Iterator<Item = (f32, R, T)> {
+    if found.len() > limit {
+        found.select_nth_unstable_by(limit, |a, b| a.0.total_cmp(&b.0));
+        found.truncate(limit);
+    }
+    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    found.into_iter()
 }

@@ -10,13 +10,12 @@ use bytes::{Bytes, BytesMut};
 use prost::Message;
 use worldkeep_api::{
     internal::command,
-    routes::{LeaseId, RegionKey},
+    routes::{Channel, LeaseId},
     v1::{self, event::Kind},
 };
 
-use super::{Hub, StreamId, frames, outbox::Part};
+use super::{Hub, StreamId, contents::Contents, frames, outbox::Part};
 
-const ITEMS_PER_PIECE: usize = 256;
 /// Changes that have gathered to this size do not wait for the tick.
 const GATHER_BYTES: usize = 128 << 10;
 /// A player who paces on a border does not make the shard send the same regions again.
@@ -26,10 +25,10 @@ const SOON: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Mirrors {
-    all: BTreeMap<RegionKey, Mirror>,
-    unsubscribed: BTreeSet<RegionKey>,
+    all: BTreeMap<Channel, Mirror>,
+    unsubscribed: BTreeSet<Channel>,
     /// Those with gathered changes.
-    changed: Vec<RegionKey>,
+    changed: Vec<Channel>,
 }
 
 #[derive(Default)]
@@ -39,10 +38,10 @@ pub struct Mirror {
     pub epoch: u64,
     /// The streams that want it, whether they have it yet or not.
     pub watchers: usize,
-    items: BTreeMap<u64, v1::GroundItem>,
+    contents: Contents,
     source: Source,
     /// The pieces so far of a snapshot from the shard.
-    arriving: Vec<v1::GroundItem>,
+    arriving: Contents,
     /// Encoded events that `sending` has not had yet.
     gathered: BytesMut,
     /// The streams that have it, and get its changes.
@@ -77,35 +76,18 @@ pub enum Readiness {
 }
 
 impl Mirror {
-    /// The items, if they are current.
-    pub fn items(&self) -> Option<impl Iterator<Item = &v1::GroundItem>> {
-        matches!(self.source, Source::Live(_)).then(|| self.items.values())
-    }
-
-    fn insert(&mut self, mut ground: v1::GroundItem) {
-        if let Some(item) = &mut ground.item {
-            // A slice of the link's buffer would keep all of that alive.
-            item.state = Bytes::copy_from_slice(&item.state);
-            self.items.insert(item.id, ground);
-        }
-    }
-
-    fn encode_snapshot(&self, key: RegionKey) -> Vec<Bytes> {
-        let (at, mut items) = (Some(key.at(self.version, self.epoch)), self.items.values().cloned());
-        let pieces = self.items.len().div_ceil(ITEMS_PER_PIECE).max(1) as u32;
-        let piece = |piece| v1::RegionSnapshot {
-            at,
-            piece,
-            pieces,
-            items: items.by_ref().take(ITEMS_PER_PIECE).collect(),
-        };
-        (0..pieces).map(piece).map(|piece| frames::event(Kind::RegionSnapshot(piece))).collect()
+    pub fn is_live(&self) -> bool {
+        matches!(self.source, Source::Live(_))
     }
 }
 
 impl Mirrors {
-    pub fn readiness(&self, key: RegionKey, now: Duration) -> Readiness {
-        let mirror = &self.all[&key];
+    pub fn contents(&self, channel: Channel) -> &Contents {
+        &self.all[&channel].contents
+    }
+
+    pub fn readiness(&self, channel: Channel, now: Duration) -> Readiness {
+        let mirror = &self.all[&channel];
         match mirror.source {
             Source::Live(_) => Readiness::At(mirror.version),
             _ if now < mirror.made_at + SOON => Readiness::Soon,
@@ -114,64 +96,67 @@ impl Mirrors {
     }
 
     /// What brings a stream that holds version `held` up to date. Its changes follow from there.
-    pub fn start_sending(&mut self, key: RegionKey, stream: StreamId, held: Option<u64>) -> Vec<Bytes> {
-        let mirror = self.all.get_mut(&key).expect("a watched region has a mirror");
+    pub fn start_sending(&mut self, channel: Channel, stream: StreamId, held: Option<u64>) -> Vec<Bytes> {
+        let mirror = self.all.get_mut(&channel).expect("a watched region has a mirror");
         assert!(mirror.gathered.is_empty(), "a stream would get changes that its snapshot has");
         mirror.sending.push(stream);
         if held == Some(mirror.version) {
-            return vec![frames::event(Kind::RegionResumed(key.at(mirror.version, mirror.epoch)))];
+            return vec![frames::event(Kind::RegionResumed(channel.at(mirror.version, mirror.epoch)))];
         }
-        let snapshot = mirror.snapshot.take().unwrap_or_else(|| mirror.encode_snapshot(key));
+        let snapshot = mirror
+            .snapshot
+            .take()
+            .unwrap_or_else(|| mirror.contents.encode(channel.at(mirror.version, mirror.epoch)));
         mirror.snapshot.insert(snapshot).clone()
     }
 
-    pub fn stop_sending(&mut self, key: RegionKey, stream: StreamId) {
-        if let Some(mirror) = self.all.get_mut(&key) {
+    pub fn stop_sending(&mut self, channel: Channel, stream: StreamId) {
+        if let Some(mirror) = self.all.get_mut(&channel) {
             mirror.sending.retain(|sending| *sending != stream);
         }
     }
 
     /// The mirror that a notice is about, if it is subscribed at that lease.
-    fn at(&mut self, lease: LeaseId, at: &v1::RegionVersion) -> Option<(RegionKey, &mut Mirror)> {
-        let key = RegionKey::of(at)?;
+    fn at(&mut self, lease: LeaseId, at: &v1::RegionVersion) -> Option<(Channel, &mut Mirror)> {
+        let channel = Channel::of(at)?;
         self.all
-            .get_mut(&key)
+            .get_mut(&channel)
             .filter(|mirror| mirror.source.lease() == Some(lease))
-            .map(|mirror| (key, mirror))
+            .map(|mirror| (channel, mirror))
     }
 
-    fn lose(&mut self, key: RegionKey) {
-        self.all.get_mut(&key).expect("only a mirror is lost").source = Source::None;
-        self.unsubscribed.insert(key);
+    fn lose(&mut self, channel: Channel) {
+        self.all.get_mut(&channel).expect("only a mirror is lost").source = Source::None;
+        self.unsubscribed.insert(channel);
     }
 }
 
 impl Hub {
     /// The mirror of a region, which is subscribed to if it is new.
-    pub(super) fn need_mirror(&mut self, key: RegionKey) -> &mut Mirror {
-        if !self.mirrors.all.contains_key(&key) {
-            self.mirrors.all.insert(key, Mirror { made_at: self.now, ..Default::default() });
-            self.subscribe(key);
+    pub(super) fn need_mirror(&mut self, channel: Channel) -> &mut Mirror {
+        if !self.mirrors.all.contains_key(&channel) {
+            self.mirrors.all.insert(channel, Mirror { made_at: self.now, ..Default::default() });
+            self.subscribe(channel);
         }
-        let mirror = self.mirrors.all.get_mut(&key).expect("it was just made");
+        let mirror = self.mirrors.all.get_mut(&channel).expect("it was just made");
         mirror.needed_at = self.now;
         mirror
     }
 
     pub(super) fn subscribe_mirrors(&mut self) {
-        for key in std::mem::take(&mut self.mirrors.unsubscribed) {
-            self.subscribe(key);
+        for channel in std::mem::take(&mut self.mirrors.unsubscribed) {
+            self.subscribe(channel);
         }
     }
 
-    fn subscribe(&mut self, key: RegionKey) {
-        let Some(lease) = self.reachable_holder(key) else {
-            self.mirrors.unsubscribed.insert(key);
+    fn subscribe(&mut self, channel: Channel) {
+        let Some(lease) = self.reachable_holder(channel.key) else {
+            self.mirrors.unsubscribed.insert(channel);
             return;
         };
-        let mirror = self.mirrors.all.get_mut(&key).expect("only a mirror subscribes");
+        let mirror = self.mirrors.all.get_mut(&channel).expect("only a mirror subscribes");
         mirror.source = Source::Asked(lease);
-        let known = key.at(mirror.version, mirror.epoch);
+        let known = channel.at(mirror.version, mirror.epoch);
         self.tell(lease, command::Kind::Subscribe(known));
     }
 
@@ -179,48 +164,41 @@ impl Hub {
         let Ok(change) = v1::RegionChange::decode(encoded.clone()) else { return };
         let at = change.at.unwrap_or_default();
         let live = |(_, mirror): &(_, &mut Mirror)| mirror.source == Source::Live(lease);
-        let Some((key, mirror)) = self.mirrors.at(lease, &at).filter(live) else { return };
+        let Some((channel, mirror)) = self.mirrors.at(lease, &at).filter(live) else { return };
         if at.version != mirror.version + 1 {
-            return self.mirrors.lose(key);
+            return self.mirrors.lose(channel);
         }
         (mirror.version, mirror.snapshot) = (at.version, None);
-        if change.cleared {
-            mirror.items.clear();
-        }
-        for removed in change.removed {
-            mirror.items.remove(&removed.item);
-        }
-        change.added.into_iter().filter_map(|added| added.item).for_each(|item| mirror.insert(item));
+        mirror.contents.apply(change);
         if mirror.sending.is_empty() {
             return;
         }
         let first = mirror.gathered.is_empty();
         frames::put_region_change(&mut mirror.gathered, &encoded);
         if mirror.gathered.len() >= GATHER_BYTES {
-            self.publish(key);
+            self.publish(channel);
         } else if first {
-            self.mirrors.changed.push(key);
+            self.mirrors.changed.push(channel);
         }
     }
 
     pub(super) fn handle_region_piece(&mut self, lease: LeaseId, piece: v1::RegionSnapshot) {
         let at = piece.at.unwrap_or_default();
-        let Some((key, mirror)) = self.mirrors.at(lease, &at) else { return };
+        let Some((channel, mirror)) = self.mirrors.at(lease, &at) else { return };
         if piece.piece == 0 {
-            mirror.arriving.clear();
+            mirror.arriving = Contents::default();
         }
-        mirror.arriving.extend(piece.items);
+        mirror.arriving.extend(piece.items, piece.entities);
         if piece.piece + 1 < piece.pieces {
             return;
         }
-        self.publish(key);
-        let mirror = self.mirrors.all.get_mut(&key).expect("publishing removes no mirror");
-        mirror.items.clear();
-        std::mem::take(&mut mirror.arriving).into_iter().for_each(|item| mirror.insert(item));
+        self.publish(channel);
+        let mirror = self.mirrors.all.get_mut(&channel).expect("publishing removes no mirror");
+        mirror.contents = std::mem::take(&mut mirror.arriving);
         let previous = std::mem::replace(&mut mirror.version, at.version);
         (mirror.epoch, mirror.source, mirror.snapshot) = (at.epoch, Source::Live(lease), None);
         for stream in std::mem::take(&mut mirror.sending) {
-            self.fall_behind(stream, key, previous);
+            self.fall_behind(stream, channel, previous);
         }
         self.wake_hungry_streams();
     }
@@ -236,25 +214,29 @@ impl Hub {
     }
 
     pub(super) fn handle_region_gone(&mut self, lease: LeaseId, at: v1::RegionVersion) {
-        if let Some((key, _)) = self.mirrors.at(lease, &at) {
-            self.mirrors.lose(key);
+        if let Some((channel, _)) = self.mirrors.at(lease, &at) {
+            self.mirrors.lose(channel);
         }
     }
 
     pub(super) fn lose_mirrors(&mut self, lease: LeaseId) {
         let lost = self.mirrors.all.iter().filter(|(_, mirror)| mirror.source.lease() == Some(lease));
-        lost.map(|(&key, _)| key).collect::<Vec<_>>().into_iter().for_each(|key| self.mirrors.lose(key));
+        lost.map(|(&channel, _)| channel)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|channel| self.mirrors.lose(channel));
     }
 
     pub(super) fn publish_changes(&mut self) {
-        for key in std::mem::take(&mut self.mirrors.changed) {
-            self.publish(key);
+        for channel in std::mem::take(&mut self.mirrors.changed) {
+            self.publish(channel);
         }
     }
 
     /// Hands a region's gathered changes to its streams, which share one copy.
-    pub(super) fn publish(&mut self, key: RegionKey) {
-        let Some(mirror) = self.mirrors.all.get_mut(&key).filter(|mirror| !mirror.gathered.is_empty()) else {
+    pub(super) fn publish(&mut self, channel: Channel) {
+        let Some(mirror) = self.mirrors.all.get_mut(&channel).filter(|mirror| !mirror.gathered.is_empty())
+        else {
             return;
         };
         let changes = std::mem::take(&mut mirror.gathered).freeze();
@@ -269,10 +251,11 @@ impl Hub {
             .mirrors
             .all
             .extract_if(.., |_, mirror| mirror.watchers == 0 && mirror.needed_at + LINGER <= now);
-        for (key, source) in unused.map(|(key, mirror)| (key, mirror.source)).collect::<Vec<_>>() {
-            self.mirrors.unsubscribed.remove(&key);
+        for (channel, source) in unused.map(|(channel, mirror)| (channel, mirror.source)).collect::<Vec<_>>()
+        {
+            self.mirrors.unsubscribed.remove(&channel);
             if let Some(lease) = source.lease() {
-                self.tell(lease, command::Kind::Unsubscribe(key.at(0, 0)));
+                self.tell(lease, command::Kind::Unsubscribe(channel.at(0, 0)));
             }
         }
     }

@@ -4,6 +4,8 @@
 //! `handle_*`. Links and streams pull what is for them with `poll_*`, so each gets one batch per wake-up.
 
 mod clearing;
+mod containers;
+mod contents;
 mod dispatch;
 mod following;
 mod frames;
@@ -111,6 +113,7 @@ impl Hub {
         self.wake_hungry_streams();
         if self.now >= self.next_sweep {
             self.next_sweep = self.now + SWEEP_INTERVAL;
+            self.renew_containers();
             self.sweep_players();
             self.sweep_streams();
             self.sweep_mirrors();

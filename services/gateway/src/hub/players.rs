@@ -17,7 +17,7 @@ use worldkeep_world::{
     space::RegionId,
 };
 
-use super::{Hub, PATIENCE, StreamId, following::Follower, timed_out};
+use super::{Hub, PATIENCE, StreamId, containers::Open, following::Follower, timed_out};
 
 const MAX_ORDERS: usize = 1 << 18;
 const MAX_ORDERS_PER_PLAYER: usize = 256;
@@ -37,11 +37,12 @@ pub struct Actor {
 
 impl Actor {
     /// The gateway itself.
-    fn gateway(player: &PlayerId) -> Self {
+    pub(super) fn gateway(player: &PlayerId) -> Self {
         Self { player: player.clone(), sender: Arc::default(), session: 0 }
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly all are actions")]
 pub enum Ask {
     Login(internal::Login),
     Logout,
@@ -61,6 +62,9 @@ pub enum Ask {
         /// The map of an action that names no player.
         map: Option<MapId>,
     },
+    Inspect(internal::Inspect),
+    /// Closes the container that keeps the next order from running.
+    Close,
     /// Reads the record, and has its changes sent here.
     Attach,
     SavePose,
@@ -71,6 +75,7 @@ pub enum Answer {
     Moved(v1::MoveResponse),
     View(Box<internal::RecordView>),
     Located(MapId, Pose),
+    Entity(Box<v1::GetEntityResponse>),
     Done,
 }
 
@@ -128,6 +133,7 @@ pub struct Player {
     /// An order has bounced. Nothing is sent until the others are back and a tick has passed.
     pub resting: bool,
     pub followers: Vec<Follower>,
+    pub open: Option<Open>,
     pub rates: RateLimiter,
     pub last_used: Duration,
 }

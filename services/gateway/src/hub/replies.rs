@@ -7,7 +7,7 @@ use worldkeep_api::{
 };
 use worldkeep_world::ids::PlayerId;
 
-use super::{Answer, Ask, Hub, Order};
+use super::{Actor, Answer, Ask, Hub, Order, ReplyTo};
 
 impl Hub {
     pub(super) fn handle_order_reply(
@@ -26,6 +26,7 @@ impl Hub {
         match reply {
             reply::Kind::Acted(response) => self.finish(id, index, Ok(Answer::Acted(response))),
             reply::Kind::Done(_) => self.finish(id, index, Ok(Answer::Done)),
+            reply::Kind::Entity(entity) => self.finish(id, index, Ok(Answer::Entity(Box::new(entity)))),
             reply::Kind::View(view) => {
                 if !matches!(player.orders[index].ask, Ask::Read) {
                     self.handle_view(id, &view);
@@ -49,10 +50,21 @@ impl Hub {
             return self.finish(id, index, Err(status));
         }
         let needs = bounce.needs.as_ref().and_then(RegionKey::of);
-        let redirected = needs.is_some() && needs != order.target;
-        order.target = needs.or(order.target);
         order.sent = None;
+        let redirected = needs.is_some() && (bounce.close_first || needs != order.target);
+        if !bounce.close_first {
+            order.target = needs.or(order.target);
+        }
+        let close = Order {
+            deadline: order.deadline,
+            target: needs,
+            ..Order::new(Actor::gateway(id), Ask::Close, ReplyTo::Nobody)
+        };
         player.resting |= !redirected || player.orders.iter().any(|order| order.sent.is_some());
+        if bounce.close_first {
+            player.orders.insert(index, close);
+            self.orders += 1;
+        }
     }
 
     fn handle_gap(&mut self, id: &PlayerId, index: usize, expected: u64) {

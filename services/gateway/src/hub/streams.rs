@@ -9,7 +9,7 @@ use std::{
 use tonic::{Code, Status};
 use worldkeep_api::{
     Encoded,
-    routes::RegionKey,
+    routes::Channel,
     v1::{self, event::Kind, tagged_result},
 };
 use worldkeep_world::ids::PlayerId;
@@ -39,7 +39,7 @@ pub struct StreamOwner {
 #[derive(Default)]
 pub struct Interest {
     pub players: Vec<Follow>,
-    pub regions: Vec<RegionKey>,
+    pub regions: Vec<Channel>,
     pub cursor: Option<v1::Cursor>,
 }
 
@@ -47,13 +47,13 @@ pub struct Stream {
     pub owner: StreamOwner,
     pub follows: BTreeSet<PlayerId>,
     /// The regions that were asked for by name.
-    named: BTreeSet<RegionKey>,
+    named: BTreeSet<Channel>,
     /// How many reasons there are to watch each region.
-    reasons: BTreeMap<RegionKey, usize>,
+    reasons: BTreeMap<Channel, usize>,
     /// Watched regions that the client lacks, in the order in which to send them.
-    waiting: VecDeque<RegionKey>,
+    waiting: VecDeque<Channel>,
     /// The versions that the client holds of regions that it is not being sent yet.
-    cursor: BTreeMap<RegionKey, u64>,
+    cursor: BTreeMap<Channel, u64>,
     cursor_at: Duration,
     outbox: Outbox,
     open_requests: usize,
@@ -116,20 +116,20 @@ impl Hub {
         let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.end.is_none()) else { return };
         if let Some(cursor) = interest.cursor.filter(|cursor| cursor.timeline == self.routes.timeline) {
             stream.cursor =
-                cursor.regions.iter().filter_map(|at| Some((RegionKey::of(at)?, at.version))).collect();
+                cursor.regions.iter().filter_map(|at| Some((Channel::of(at)?, at.version))).collect();
             stream.cursor_at = self.now;
         }
-        let new: Vec<RegionKey> =
-            interest.regions.into_iter().filter(|&key| stream.named.insert(key)).collect();
-        new.into_iter().for_each(|key| self.watch_region(id, key));
+        let new: Vec<Channel> =
+            interest.regions.into_iter().filter(|&channel| stream.named.insert(channel)).collect();
+        new.into_iter().for_each(|channel| self.watch_region(id, channel));
         interest.players.into_iter().for_each(|follow| self.follow(id, follow));
     }
 
-    pub fn unwatch(&mut self, id: StreamId, players: &[PlayerId], regions: &[RegionKey]) {
+    pub fn unwatch(&mut self, id: StreamId, players: &[PlayerId], regions: &[Channel]) {
         players.iter().for_each(|player| self.unfollow(id, player));
-        for key in regions {
-            if self.streams.get_mut(&id).is_some_and(|stream| stream.named.remove(key)) {
-                self.unwatch_region(id, *key);
+        for channel in regions {
+            if self.streams.get_mut(&id).is_some_and(|stream| stream.named.remove(channel)) {
+                self.unwatch_region(id, *channel);
             }
         }
     }
@@ -197,7 +197,7 @@ impl Hub {
         stream.wake();
         stream.reader.take().into_iter().for_each(Waker::wake);
         let players: Vec<PlayerId> = stream.follows.iter().cloned().collect();
-        let regions: Vec<RegionKey> = stream.named.iter().copied().collect();
+        let regions: Vec<Channel> = stream.named.iter().copied().collect();
         self.unwatch(id, &players, &regions);
     }
 
@@ -250,8 +250,8 @@ impl Hub {
         stream.behind = true;
         stream.cursor.clear();
         stream.waiting = stream.reasons.keys().copied().collect();
-        for key in stream.waiting.clone() {
-            self.mirrors.stop_sending(key, id);
+        for channel in stream.waiting.clone() {
+            self.mirrors.stop_sending(channel, id);
         }
     }
 
@@ -262,19 +262,19 @@ impl Hub {
         }
         let now = self.now;
         let (mut index, mut sent) = (0, 0);
-        while let Some(&key) = self.stream(id).waiting.get(index).filter(|_| sent < SNAPSHOTS_PER_POLL) {
+        while let Some(&channel) = self.stream(id).waiting.get(index).filter(|_| sent < SNAPSHOTS_PER_POLL) {
             let stream = self.stream(id);
-            let held = stream.cursor.get(&key).copied();
+            let held = stream.cursor.get(&channel).copied();
             let patient = now < stream.cursor_at + CURSOR_PATIENCE;
-            match self.mirrors.readiness(key, now) {
+            match self.mirrors.readiness(channel, now) {
                 // Waiting a moment keeps the nearest region first.
                 Readiness::Soon => break,
                 Readiness::At(version) if !(patient && held > Some(version)) => {
-                    self.publish(key);
-                    let parts = self.mirrors.start_sending(key, id, held);
+                    self.publish(channel);
+                    let parts = self.mirrors.start_sending(channel, id, held);
                     let stream = self.stream(id);
                     stream.waiting.remove(index);
-                    stream.cursor.remove(&key);
+                    stream.cursor.remove(&channel);
                     parts.into_iter().for_each(|bytes| stream.outbox.push(Part::Snapshot(bytes)));
                     sent += 1;
                 }
@@ -293,39 +293,39 @@ impl Hub {
     }
 
     /// A region's mirror has jumped from `version`, so the stream needs it whole again.
-    pub(super) fn fall_behind(&mut self, id: StreamId, key: RegionKey, version: u64) {
+    pub(super) fn fall_behind(&mut self, id: StreamId, channel: Channel, version: u64) {
         let stream = self.stream(id);
-        stream.cursor.insert(key, version);
-        stream.waiting.push_back(key);
+        stream.cursor.insert(channel, version);
+        stream.waiting.push_back(channel);
         stream.wake();
     }
 
-    pub(super) fn watch_region(&mut self, id: StreamId, key: RegionKey) {
+    pub(super) fn watch_region(&mut self, id: StreamId, channel: Channel) {
         let stream = self.stream(id);
-        let reasons = stream.reasons.entry(key).or_default();
+        let reasons = stream.reasons.entry(channel).or_default();
         *reasons += 1;
         if *reasons == 1 {
-            stream.waiting.push_back(key);
+            stream.waiting.push_back(channel);
             stream.wake();
-            self.need_mirror(key).watchers += 1;
+            self.need_mirror(channel).watchers += 1;
         }
     }
 
-    pub(super) fn unwatch_region(&mut self, id: StreamId, key: RegionKey) {
+    pub(super) fn unwatch_region(&mut self, id: StreamId, channel: Channel) {
         let reasons = &mut self.stream(id).reasons;
-        match reasons.get_mut(&key).expect("only a watched region is left") {
-            1 => drop(reasons.remove(&key)),
+        match reasons.get_mut(&channel).expect("only a watched region is left") {
+            1 => drop(reasons.remove(&channel)),
             count => return *count -= 1,
         }
         // The client gets what happened while it was in range.
-        self.publish(key);
+        self.publish(channel);
         let stream = self.stream(id);
-        stream.waiting.retain(|waiting| *waiting != key);
-        stream.cursor.remove(&key);
-        self.mirrors.stop_sending(key, id);
-        let mirror = self.need_mirror(key);
+        stream.waiting.retain(|waiting| *waiting != channel);
+        stream.cursor.remove(&channel);
+        self.mirrors.stop_sending(channel, id);
+        let mirror = self.need_mirror(channel);
         mirror.watchers -= 1;
-        let left = frames::event(Kind::RegionLeft(key.at(mirror.version, mirror.epoch)));
+        let left = frames::event(Kind::RegionLeft(channel.at(mirror.version, mirror.epoch)));
         self.push(id, Part::Change(left));
     }
 

@@ -6,10 +6,17 @@ use std::{
     time::Duration,
 };
 
-use futures::{Stream, StreamExt};
+use futures::{Stream, StreamExt, stream::BoxStream};
+use tokio::time::sleep;
 use tonic::{Request, Response, Status, Streaming};
-use worldkeep_api::{gateway::admin_service_server::AdminService, internal, names, routes::RouteTable, v1};
-use worldkeep_runtime::auth::Role;
+use worldkeep_api::{
+    gateway::admin_service_server::AdminService,
+    internal, names,
+    routes::{MapId, RouteTable},
+    v1,
+};
+use worldkeep_hooks::Script;
+use worldkeep_runtime::{auth::Role, peers};
 
 use super::Gateway;
 use crate::hub::PATIENCE;
@@ -18,6 +25,65 @@ const DEFAULT_TOKEN_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
 #[tonic::async_trait]
 impl AdminService for Gateway {
+    type ExportSaveStream = BoxStream<'static, Result<v1::ExportSaveResponse, Status>>;
+
+    async fn import_save(
+        &self,
+        request: Request<Streaming<v1::ImportSaveRequest>>,
+    ) -> Result<Response<v1::ImportSaveResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "import a save")?;
+        let mut rest = request.into_inner();
+        let mut first =
+            rest.message().await?.ok_or_else(|| Status::invalid_argument("the save has no pieces"))?;
+        first.map = self.map(&first.map).await?.name;
+        let pieces = tokio_stream::once(first).chain(tokio_stream::StreamExt::map_while(rest, Result::ok));
+        let pieces = pieces.map(|piece| internal::ImportSaveRequest { piece: Some(piece) });
+        Ok(Response::new(
+            self.persistence.clone().import_save(pieces).await?.into_inner().report.unwrap_or_default(),
+        ))
+    }
+
+    async fn export_save(
+        &self,
+        request: Request<v1::ExportSaveRequest>,
+    ) -> Result<Response<Self::ExportSaveStream>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "export a save")?;
+        let mut request = request.into_inner();
+        request.map = self.map(&request.map).await?.name;
+        let pieces = self
+            .persistence
+            .clone()
+            .export_save(internal::ExportSaveRequest { request: Some(request) })
+            .await?
+            .into_inner();
+        Ok(Response::new(pieces.map(|piece| Ok(piece?.piece.unwrap_or_default())).boxed()))
+    }
+
+    async fn set_hooks(
+        &self,
+        request: Request<v1::SetHooksRequest>,
+    ) -> Result<Response<v1::SetHooksResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "set hooks")?;
+        let v1::SetHooksRequest { map, script, allow_on_error } = request.into_inner();
+        let map_id = self.map(&map).await?.id;
+        let hooks = (!script.is_empty()).then_some(internal::Hooks { script, allow_on_error });
+        let defined = match hooks.clone() {
+            Some(hooks) => self.check_hooks(map_id, hooks).await?,
+            None => Vec::new(),
+        };
+        self.persistence
+            .clone()
+            .set_hooks(internal::SetHooksRequest { map_id, hooks: hooks.clone() })
+            .await?;
+        // Shards read the routes as often as gateways do, so one more interval later they all have it.
+        self.routes_when(PATIENCE, |routes| {
+            routes.maps.get(&map_id).is_some_and(|route| route.hooks == hooks)
+        })
+        .await;
+        sleep(2 * peers::ROUTES_INTERVAL).await;
+        Ok(Response::new(v1::SetHooksResponse { hooks: defined }))
+    }
+
     async fn import_map(
         &self,
         request: Request<Streaming<v1::ImportMapRequest>>,
@@ -58,10 +124,7 @@ impl AdminService for Gateway {
             v1::Role::Editor => Role::Editor,
             v1::Role::Operator => Role::Operator,
         };
-        names::check_text("subject", &request.subject)?;
-        if role == Role::Player {
-            names::check_player(&request.subject)?;
-        }
+        names::check_subject("subject", &request.subject)?;
         let lifetime = if request.lifetime_seconds == 0 {
             DEFAULT_TOKEN_LIFETIME
         } else {
@@ -69,6 +132,19 @@ impl AdminService for Gateway {
         };
         let token = self.config.secret.sign(&request.subject, role, self.host.since_unix_epoch(), lifetime);
         Ok(Response::new(v1::IssueTokenResponse { token }))
+    }
+}
+
+impl Gateway {
+    /// Loads a script as the map's shards will, and returns the hooks that it defines.
+    async fn check_hooks(&self, map: MapId, hooks: internal::Hooks) -> Result<Vec<String>, Status> {
+        let (_, content) = peers::load_content(&self.host, self.persistence.clone(), map).await?;
+        let load = move || {
+            Script::new(&hooks.script, hooks.allow_on_error, &content.catalogue, 0)
+                .map(|script| script.defined())
+        };
+        let defined = self.host.compute(move || load().map_err(|error| error.to_string())).await;
+        Ok(defined.map_err(Status::invalid_argument)?.into_iter().map(Into::into).collect())
     }
 }
 

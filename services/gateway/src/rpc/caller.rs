@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use tonic::{Request, Status};
-use worldkeep_api::names::{self, SERVER_RECORD_PREFIX};
+use worldkeep_api::names::{self, NO_RECORD_PREFIX, SERVER_RECORD_PREFIX};
 use worldkeep_runtime::auth::Role;
 use worldkeep_world::ids::PlayerId;
 
@@ -28,14 +28,11 @@ impl Gateway {
         }
         let now = self.host.since_unix_epoch();
         let claims = self.config.secret.verify(request.metadata(), now)?;
-        match claims.role {
-            Role::Service => {
-                return Err(Status::permission_denied("a service's token is not for the public API"));
-            }
-            Role::Player => names::check_player(&claims.subject),
-            _ => names::check_text("its subject", &claims.subject),
+        if claims.role == Role::Service {
+            return Err(Status::permission_denied("a service's token is not for the public API"));
         }
-        .map_err(|cause| Status::unauthenticated(format!("the token is not valid: {cause}")))?;
+        names::check_subject("its subject", &claims.subject)
+            .map_err(|cause| Status::unauthenticated(format!("the token is not valid: {cause}")))?;
         let lifetime = Duration::from_secs(claims.expires).saturating_sub(now);
         Ok(Caller { subject: claims.subject.into(), role: Some(claims.role), lifetime })
     }
@@ -103,13 +100,17 @@ impl Caller {
         }
     }
 
-    /// The record that numbers a game server's actions that name no player, if the request is for that.
-    pub fn own_record(&self, named: &str) -> Option<Actor> {
-        let player = || format!("{SERVER_RECORD_PREFIX}{}", self.subject).into();
-        (named.is_empty() && self.is(Role::GameServer)).then(|| Actor {
-            player: player(),
+    /// The record that numbers the caller's actions that name no player.
+    pub fn own_record(&self) -> Actor {
+        Actor {
+            player: format!("{SERVER_RECORD_PREFIX}{}", self.subject).into(),
             sender: self.subject.clone(),
             session: 0,
-        })
+        }
+    }
+
+    /// For what needs no record. Requests about one entity still keep their order.
+    pub fn without_record(&self, entity: u64) -> Actor {
+        Actor { player: format!("{NO_RECORD_PREFIX}{entity}:{}", self.subject).into(), ..self.own_record() }
     }
 }

@@ -2,6 +2,7 @@
 
 mod admin;
 mod caller;
+mod power;
 mod requests;
 mod streaming;
 mod world;
@@ -33,6 +34,7 @@ pub struct Gateway {
     pub hub: Shared,
     pub persistence: PersistenceClient,
     pub catalogues: Catalogues,
+    pub power: power::PowerClients,
 }
 
 impl Gateway {

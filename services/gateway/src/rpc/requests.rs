@@ -3,11 +3,11 @@
 use tonic::Status;
 use worldkeep_api::{
     convert::{self, Request},
-    routes::{RegionKey, RouteTable},
+    routes::{Channel, RegionKey, RouteTable},
     v1,
 };
 use worldkeep_runtime::auth::Role;
-use worldkeep_world::action::{Action, Step};
+use worldkeep_world::action::{Action, Verb};
 
 use super::caller::Caller;
 use crate::hub::{Actor, Ask, Follow, Interest};
@@ -40,17 +40,19 @@ pub fn map<'a>(routes: &'a RouteTable, name: &str) -> Result<&'a v1::MapInfo, St
     }
 }
 
-pub fn regions(
-    routes: &RouteTable,
-    map_name: &str,
-    regions: &[v1::Region],
-) -> Result<Vec<RegionKey>, Status> {
+/// Both layers of each region.
+pub fn regions(routes: &RouteTable, map_name: &str, regions: &[v1::Region]) -> Result<Vec<Channel>, Status> {
     check_length("regions", regions)?;
     if regions.is_empty() {
         return Ok(Vec::new());
     }
     let map = map(routes, map_name)?.id;
-    regions.iter().map(|&region| Ok(RegionKey { map, region: convert::region(Some(region))? })).collect()
+    let mut channels = Vec::new();
+    for &region in regions {
+        let key = RegionKey { map, region: convert::region(Some(region))? };
+        channels.extend(Channel::LAYERS.map(|layer| Channel { key, layer }));
+    }
+    Ok(channels)
 }
 
 pub fn report(caller: &Caller, request: &v1::MoveRequest) -> Result<(Actor, Ask), Status> {
@@ -58,20 +60,28 @@ pub fn report(caller: &Caller, request: &v1::MoveRequest) -> Result<(Actor, Ask)
 }
 
 pub fn act(caller: &Caller, routes: &RouteTable, request: v1::ActRequest) -> Result<(Actor, Ask), Status> {
-    let (actor, on_map) = match caller.own_record(&request.player) {
-        Some(actor) => (actor, true),
-        None => (caller.actor(&request.player, request.session)?, false),
-    };
     let (action, keyed) = match convert::read_action(request.action.as_ref())? {
         Request::Rule { action, key } => (Some(action), !key.is_empty()),
         Request::Teleport(_) => (None, false),
     };
-    if !action.as_ref().is_some_and(players_may_ask) {
-        caller.require(&[Role::GameServer], "ask for this action")?;
-    }
-    if on_map && !action.as_ref().is_some_and(only_spawns) {
-        return Err(Status::invalid_argument("player is missing: only a transaction of spawns needs none"));
-    }
+    let on_map = request.player.is_empty() && !caller.is_player();
+    let roles: &[Role] = match &action {
+        Some(action) if players_may_ask(action) => &[Role::Player, Role::GameServer],
+        Some(Action::Use { verb: Verb::SetPowerOverride { .. }, .. }) if on_map => {
+            &[Role::GameServer, Role::Operator]
+        }
+        _ => &[Role::GameServer],
+    };
+    caller.require(roles, "ask for this action")?;
+    let actor = match &action {
+        _ if !on_map => caller.actor(&request.player, request.session)?,
+        _ if action.as_ref().is_none_or(Action::needs_player) => {
+            return Err(Status::invalid_argument("player is missing, and this action needs one"));
+        }
+        _ if request.sequence != 0 || keyed => caller.own_record(),
+        Some(Action::Use { target, .. }) => caller.without_record(target.id.0),
+        _ => caller.without_record(0),
+    };
     let map = if on_map { Some(map(routes, &request.map)?.id) } else { None };
     let pose = request.pose.map(|pose| convert::pose(Some(pose))).transpose()?;
     Ok((
@@ -90,16 +100,15 @@ pub fn act(caller: &Caller, routes: &RouteTable, request: v1::ActRequest) -> Res
 fn players_may_ask(action: &Action) -> bool {
     match action {
         Action::Drop { landing, .. } => landing.is_none(),
+        Action::AtContainer { action, .. } => players_may_ask(action),
+        Action::Use { verb, .. } => verb.is_a_players(),
         Action::Take { .. } | Action::Move { .. } | Action::Swap { .. } | Action::Merge { .. } => true,
-        Action::Wear { .. } | Action::TakeOff { .. } => true,
-        Action::Die { .. } | Action::Respawn { .. } | Action::SetStatus { .. } | Action::Transact { .. } => {
+        Action::Wear { .. } | Action::TakeOff { .. } | Action::Place { .. } | Action::Close => true,
+        Action::Die { .. } | Action::Respawn { .. } | Action::SetStatus { .. } | Action::SetSkins { .. } => {
             false
         }
+        Action::Transact { .. } | Action::Create(_) => false,
     }
-}
-
-fn only_spawns(action: &Action) -> bool {
-    matches!(action, Action::Transact { steps } if steps.iter().all(|step| matches!(step, Step::Spawn { .. })))
 }
 
 pub fn interest(caller: &Caller, routes: &RouteTable, request: v1::WatchRequest) -> Result<Interest, Status> {

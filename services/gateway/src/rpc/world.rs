@@ -90,9 +90,9 @@ impl WorldService for Gateway {
 
     async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::GetPlayerResponse> {
         let (caller, named) = (self.caller(&request)?, &request.get_ref().player);
-        let own = caller.own_record(named);
-        let is_player = own.is_none();
-        let view = self.view(own.map_or_else(|| caller.reader(named), Ok)?, Ask::Read).await?;
+        let is_player = caller.is_player() || !named.is_empty();
+        let view =
+            self.view(if is_player { caller.reader(named)? } else { caller.own_record() }, Ask::Read).await?;
         let player = view.player.filter(|_| is_player);
         Ok(Response::new(v1::GetPlayerResponse {
             player,
@@ -122,13 +122,41 @@ impl WorldService for Gateway {
         let region = RegionId::containing(from).expect("poses are checked on arrival");
         let catalogue = self.catalogues.get(&map).await?;
         let seen = self.hub.lock().look(RegionKey { map: map.id, region }, from, limit as usize);
-        let mut items = answered(seen).await?;
-        for nearby in &mut items {
+        let mut seen = answered(seen).await?;
+        for nearby in &mut seen.items {
             let asset =
                 nearby.ground.as_ref().and_then(|ground| ground.item.as_ref()).map_or(0, |item| item.asset);
             nearby.name = catalogue.name_of(asset).to_owned();
         }
-        Ok(Response::new(v1::LookResponse { items }))
+        for nearby in &mut seen.entities {
+            let built = nearby
+                .entity
+                .as_ref()
+                .filter(|entity| !matches!(entity.kind, Some(v1::entity::Kind::VehicleBody(_))));
+            nearby.name = built.map_or("", |entity| catalogue.name_of(entity.asset)).to_owned();
+        }
+        Ok(Response::new(seen))
+    }
+
+    async fn get_entity(&self, request: Request<v1::GetEntityRequest>) -> Reply<v1::GetEntityResponse> {
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        caller.require(&[Role::GameServer, Role::Operator], "look inside an entity")?;
+        let actor = caller.without_record(convert::target(request.target)?.id.0);
+        let inspect = internal::Inspect { map_id: self.map(&request.map).await?.id, target: request.target };
+        let Answer::Entity(entity) = self.order(actor, Ask::Inspect(inspect)).await? else {
+            return Err(wrong_answer());
+        };
+        Ok(Response::new(*entity))
+    }
+
+    async fn get_power(&self, request: Request<v1::GetPowerRequest>) -> Reply<v1::GetPowerResponse> {
+        self.caller(&request)?
+            .require(&[Role::GameServer, Role::Editor, Role::Operator], "ask what has power")?;
+        let request = request.into_inner();
+        let position = Some(convert::vector("position", request.position)?.into());
+        self.ask_power(internal::GetPowerRequest { map_id: self.map(&request.map).await?.id, position })
+            .await
+            .map(Response::new)
     }
 
     async fn act(&self, request: Request<v1::ActRequest>) -> Reply<v1::ActResponse> {
