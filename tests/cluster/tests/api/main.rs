@@ -2,6 +2,11 @@
 
 mod access;
 mod actions;
+mod base;
+mod hooks;
+mod power;
 mod scenarios;
+mod storage;
 mod streams;
+mod vehicles;
 mod yard;

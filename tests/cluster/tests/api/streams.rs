@@ -10,7 +10,9 @@ use crate::yard::*;
 
 fn snapshots(events: &[event::Kind]) -> Vec<v1::Region> {
     let region = |event: &event::Kind| match event {
-        event::Kind::RegionSnapshot(piece) if piece.piece == 0 => piece.at?.region,
+        event::Kind::RegionSnapshot(piece) if piece.piece == 0 => {
+            piece.at.filter(|at| at.layer() == v1::Layer::Unspecified)?.region
+        }
         _ => None,
     };
     events.iter().filter_map(region).collect()
@@ -116,12 +118,16 @@ async fn a_game_server_gets_each_event_once_however_many_of_its_players_are_near
         ..Default::default()
     };
     let mut watcher = Watcher::open(&mut yard.server, request, Mirror::new()).await;
-    watcher.until(|mirror| mirror.regions().len() == 10 && mirror.players().len() == 2).await;
+    watcher
+        .until(|mirror| {
+            mirror.regions().len() == 10 && mirror.entity_regions().len() == 26 && mirror.players().len() == 2
+        })
+        .await;
     for at in [home(), point(-4090.0, -4090.0)] {
         let item = yard.spawn(MEDKIT, at).await;
         watcher.until(|mirror| sees(mirror, item)).await;
     }
-    assert_eq!(watcher.events.len(), 10 + 2 + 2);
+    assert_eq!(watcher.events.len(), 10 + 26 + 2 + 2);
 }
 
 #[tokio::test]

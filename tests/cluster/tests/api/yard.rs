@@ -26,6 +26,15 @@ medkit = { id = 1, name = "Medkit" }
 nails = { id = 2, stackable = true, amount = 100 }
 pistol = { id = 3, size = [2, 1], slot = "secondary" }
 daypack = { id = 4, clothing = { garment = "backpack", page = [4, 4] } }
+can = { id = 5, fuel_can = { capacity = 500 } }
+crate = { id = 10, barricade.role.storage = { size = [4, 3] } }
+locker = { id = 11, barricade = { locked = true, role.storage = { size = [20, 20] } } }
+plaque = { id = 12, barricade.role.storage = { size = [2, 2], display = true } }
+generator = { id = 13, barricade.role.generator = { capacity = 100, seconds_per_unit = 0.5, wire_range = 200 } }
+lamp = { id = 14, barricade.needs_power = true }
+radiator = { id = 15, barricade.role = "radiator" }
+door = { id = 16, barricade = { role = "door", boxes = [{ at = [0, 0, 0], size = [0.2, 4, 4] }] } }
+vault = { id = 17, barricade.role.storage = { size = [50, 40] } }
 "#;
 
 pub struct Yard {
@@ -171,11 +180,11 @@ impl Player {
         }
     }
 
-    /// A stream that has the player and their nine regions.
+    /// A stream that has the player and the regions around them.
     pub async fn watch(&mut self) -> Watcher {
         let interest = self.interest();
         let mut watcher = Watcher::open(&mut self.world, interest, Mirror::new()).await;
-        watcher.until(|mirror| mirror.regions().len() == 9).await;
+        watcher.until(|mirror| mirror.regions().len() == 9 && mirror.entity_regions().len() == 25).await;
         watcher
     }
 }
@@ -251,7 +260,7 @@ pub fn region(at: v1::Vector) -> v1::Region {
 }
 
 pub fn action(kind: Kind) -> Option<v1::Action> {
-    Some(v1::Action { kind: Some(kind) })
+    Some(v1::Action { kind: Some(kind), container: None })
 }
 
 pub fn take(item: u64, at: v1::Vector) -> Kind {
