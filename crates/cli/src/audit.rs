@@ -17,12 +17,13 @@ use crate::{output, remote::Remote};
 
 const ACTIONS_PER_PIECE: usize = 1000;
 const QUEUED_PIECES: usize = 4;
-const SUMMARY: [&str; 10] = [
+const SUMMARY: [&str; 11] = [
     "items",
     "created",
     "destroyed",
     "duplicated",
     "missing",
+    "set_aside",
     "checked_actions",
     "lost_actions",
     "unverifiable_actions",
@@ -88,6 +89,7 @@ fn report(found: &v1::AuditResponse, json: bool) -> anyhow::Result<()> {
         "destroyed": found.destroyed,
         "duplicated": duplicated,
         "missing": missing,
+        "set_aside": found.set_aside,
         "checked_actions": found.checked_actions,
         "lost_actions": lost_actions,
         "unverifiable_actions": found.unverifiable_actions,

@@ -69,15 +69,35 @@ impl Dev {
         Services::run(secret, async |services| self.start(services, port, &folder, upload).await).await
     }
 
+    /// The map that the flags describe: a folder, or the demo with more content.
     fn load_map(&self) -> anyhow::Result<Option<Upload>> {
-        let Some(dir) = &self.map else {
-            let ContentArgs { assets, server_config, pack, .. } = &self.content;
-            if !assets.is_empty() || server_config.is_some() || pack.is_some() {
-                output::remark("warning", "--assets, --server-config and --pack do nothing without --map");
+        let ContentArgs { assets, server_config, pack, .. } = &self.content;
+        match &self.map {
+            Some(dir) => {
+                Upload::new(self.name.clone().unwrap_or_else(|| name_of(dir)), &self.content.load(dir)?).map(Some)
             }
-            return Ok(None);
-        };
-        Upload::new(self.name.clone().unwrap_or_else(|| name_of(dir)), &self.content.load(dir)?).map(Some)
+            None if assets.is_empty() && server_config.is_none() && pack.is_none() => Ok(None),
+            None => self.load_demo().map(Some),
+        }
+    }
+
+    fn load_demo(&self) -> anyhow::Result<Upload> {
+        Upload::new(self.name.clone().unwrap_or_else(|| DEMO_NAME.to_owned()), &self.content.load_demo()?)
+    }
+
+    /// What to import into a world that has these `maps`. The demo never displaces or joins another map.
+    fn choose_upload(&self, loaded: Option<Upload>, maps: &[String]) -> anyhow::Result<Option<Upload>> {
+        let is_the_demo = self.name.as_ref().is_none_or(|name| name == DEMO_NAME)
+            && maps.iter().any(|map| map == DEMO_NAME);
+        match loaded {
+            None if maps.is_empty() => self.load_demo().map(Some),
+            Some(_) if self.map.is_none() && !maps.is_empty() && !is_the_demo => {
+                let advice = "--assets, --server-config and --pack need --map in a world that is not the demo";
+                output::remark("warning", advice);
+                Ok(None)
+            }
+            loaded => Ok(loaded),
+        }
     }
 
     async fn start(
@@ -85,7 +105,7 @@ impl Dev {
         services: &mut Services,
         port: Port,
         folder: &Folder,
-        mut upload: Option<Upload>,
+        upload: Option<Upload>,
     ) -> anyhow::Result<()> {
         let url = self.database_url.clone().map_or_else(|| folder.database_url(), Ok)?;
         let database = Database::open(&url, &services.host).await.context("cannot open the database")?;
@@ -98,11 +118,8 @@ impl Dev {
         let token = remote::operator_token(&services.secret);
         let operator = remote::connect(&reachable(address).to_string(), Some(&token)).await?;
 
-        if upload.is_none() && routes(&mut store).await?.maps.is_empty() {
-            let name = self.name.clone().unwrap_or_else(|| DEMO_NAME.to_owned());
-            upload = Some(Upload::new(name, &worldkeep_formats::pack::demo().content)?);
-        }
-        let imported = match upload {
+        let known = map_names(routes(&mut store).await?);
+        let imported = match self.choose_upload(upload, &known)? {
             Some(upload) => Some(upload.send(&operator).await?.name),
             None => None,
         };
@@ -112,6 +129,7 @@ impl Dev {
                 services.shard(Port::bind(ANY_PORT).await?, persistence.clone(), None, None).to_string(),
             );
         }
+        services.power(Port::bind(ANY_PORT).await?, persistence, None);
         let maps = served_maps(&mut store, &operator, &shards).await?;
         services::ready(address)?;
         output::print(next_steps(reachable(address), &maps, imported.as_ref()))
@@ -122,6 +140,10 @@ async fn routes(store: &mut PersistenceClient) -> anyhow::Result<RouteTable> {
     let response =
         store.get_routes(internal::GetRoutesRequest::default()).await.context("cannot read the routes")?;
     Ok(response.into_inner().routes.unwrap_or_default().into())
+}
+
+fn map_names(table: RouteTable) -> Vec<String> {
+    table.maps.into_values().map(|map| map.info.name).collect()
 }
 
 /// The maps' names, once all `shards` have joined and every region has shown its loot through the gateway.
@@ -137,7 +159,7 @@ async fn served_maps(
         }
         time::sleep(POLL_INTERVAL).await;
     };
-    let maps: Vec<_> = table.maps.into_values().map(|map| map.info.name).collect();
+    let maps = map_names(table);
     for map in &maps {
         while let Err(status) = worldkeep_bots::survey(operator.world(), map).await {
             // The gateway may not have heard of the map yet.

@@ -13,29 +13,43 @@ use worldkeep_client::Client;
 use worldkeep_runtime::logging::printable;
 use worldkeep_world::content::Content;
 
-use crate::{content::ContentArgs, output, remote::Remote};
+use crate::{content::ContentArgs, output, remote::Remote, saves::ImportSave};
 
 const MAX_NAME_BYTES: usize = 64;
 
 #[derive(clap::Subcommand)]
 pub enum Import {
     /// Upload a map folder or a world pack, all or nothing. Importing a name again keeps what players have
-    Map {
-        /// The map folder or world pack
-        dir: PathBuf,
-        #[command(flatten)]
-        content: ContentArgs,
-        /// The map's name in the cluster [default: the folder's name]
-        #[arg(long, value_parser = map_name)]
-        name: Option<String>,
-        #[command(flatten)]
-        remote: Remote,
-    },
+    Map(ImportMap),
+    /// Add a game server's saved barricades, structures and inventories to a map, all or nothing
+    Save(ImportSave),
 }
 
 impl Import {
     pub async fn run(self) -> anyhow::Result<()> {
-        let Self::Map { dir, content, name, remote } = self;
+        match self {
+            Self::Map(command) => command.run().await,
+            Self::Save(command) => command.run().await,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ImportMap {
+    /// The map folder or world pack
+    dir: PathBuf,
+    #[command(flatten)]
+    content: ContentArgs,
+    /// The map's name in the cluster [default: the folder's name]
+    #[arg(long, value_parser = map_name)]
+    name: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+impl ImportMap {
+    async fn run(self) -> anyhow::Result<()> {
+        let Self { dir, content, name, remote } = self;
         let upload = Upload::new(name.unwrap_or_else(|| name_of(&dir)), &content.load(&dir)?)?;
         let map = upload.send(&remote.connect().await?).await?;
         output::print(format_args!("imported {} (version {})", printable(&map.name), map.content_version))

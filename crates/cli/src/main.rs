@@ -4,11 +4,14 @@ mod audit;
 mod bots;
 mod content;
 mod dev;
+mod export;
+mod hooks;
 mod import;
 mod init;
 mod inspect;
 mod output;
 mod remote;
+mod saves;
 mod secret;
 mod services;
 mod token;
@@ -50,6 +53,12 @@ enum Command {
     /// Upload content to a cluster
     #[command(subcommand)]
     Import(import::Import),
+    /// Download content from a cluster
+    #[command(subcommand)]
+    Export(export::Export),
+    /// Set a map's hooks
+    #[command(subcommand)]
+    Hooks(hooks::Hooks),
     /// Make a token
     Token(token::Token),
     /// Play with bots, and report what they saw
@@ -60,6 +69,8 @@ enum Command {
     Gateway(services::Gateway),
     /// Run a service that holds regions and applies the rules
     Shard(services::Shard),
+    /// Run a service that works out what generators reach
+    Power(services::Power),
     /// Run the service that talks to the database
     Persistence(services::Persistence),
 }
@@ -71,11 +82,14 @@ impl Command {
             Self::Init(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Import(command) => command.run().await,
+            Self::Export(command) => command.run().await,
+            Self::Hooks(command) => command.run().await,
             Self::Token(command) => command.run().await,
             Self::Bots(command) => command.run().await,
             Self::Audit(command) => command.run().await,
             Self::Gateway(command) => command.run().await,
             Self::Shard(command) => command.run().await,
+            Self::Power(command) => command.run().await,
             Self::Persistence(command) => command.run().await,
         }
     }

@@ -1,4 +1,4 @@
-//! `worldkeep gateway`, `shard` and `persistence`, and the parts of them that `dev` puts together.
+//! `worldkeep gateway`, `shard`, `power` and `persistence`, and the parts of them that `dev` puts together.
 
 use std::{net::SocketAddr, pin::pin, time::Duration};
 
@@ -43,17 +43,24 @@ pub struct PlayerLimits {
     max_speed: f32,
 }
 
+// The flags of a service that others find through persistence.
 #[derive(clap::Args)]
-pub struct Shard {
-    /// Where gateways and other shards connect. Port 0 is any free one
+struct Member {
+    /// Where other services connect. Port 0 is any free one
     #[arg(long, value_name = "ADDR", default_value = ANY_PORT)]
     listen: String,
-    /// The address by which they reach this shard [default: where it listens]
+    /// The address by which they reach this one [default: where it listens]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     advertise: Option<String>,
     /// Where the persistence service listens
     #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
     persistence: String,
+}
+
+#[derive(clap::Args)]
+pub struct Shard {
+    #[command(flatten)]
+    member: Member,
     /// Serve only this map [default: every map that has no shards of its own]
     #[arg(long, value_name = "NAME", value_parser = map_name)]
     map: Option<String>,
@@ -62,8 +69,16 @@ pub struct Shard {
 }
 
 #[derive(clap::Args)]
+pub struct Power {
+    #[command(flatten)]
+    member: Member,
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+#[derive(clap::Args)]
 pub struct Persistence {
-    /// Where gateways and shards connect
+    /// Where the other services connect
     #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS)]
     listen: String,
     /// postgres://USER:PASSWORD@HOST/DATABASE, or sqlite://PATH
@@ -95,16 +110,33 @@ impl Gateway {
     }
 }
 
+impl Member {
+    async fn bind(&self) -> anyhow::Result<Port> {
+        let port = Port::bind(&self.listen).await?;
+        ensure!(
+            self.advertise.is_some() || !port.address.ip().is_unspecified(),
+            "a service that listens on {} needs --advertise, the address by which others reach it",
+            self.listen
+        );
+        Ok(port)
+    }
+}
+
 impl Shard {
     pub async fn run(self) -> anyhow::Result<()> {
         Services::run(self.secret.required()?, async |services| {
-            let port = Port::bind(&self.listen).await?;
-            ensure!(
-                self.advertise.is_some() || !port.address.ip().is_unspecified(),
-                "a shard that listens on {} needs --advertise, the address by which others reach it",
-                self.listen
-            );
-            ready(services.shard(port, self.persistence, self.advertise, self.map))
+            let port = self.member.bind().await?;
+            ready(services.shard(port, self.member.persistence, self.member.advertise, self.map))
+        })
+        .await
+    }
+}
+
+impl Power {
+    pub async fn run(self) -> anyhow::Result<()> {
+        Services::run(self.secret.required()?, async |services| {
+            let port = self.member.bind().await?;
+            ready(services.power(port, self.member.persistence, self.member.advertise))
         })
         .await
     }
@@ -198,6 +230,13 @@ impl Services {
         let (routes, handle) = worldkeep_shard::start(self.host.clone(), config);
         self.shards.push(handle);
         self.serve(port, routes, INTERNAL_DESCRIPTORS, &[worldkeep_shard::SERVICE_NAME])
+    }
+
+    pub fn power(&mut self, port: Port, persistence: String, advertise: Option<String>) -> SocketAddr {
+        let advertise = advertise.unwrap_or_else(|| port.address.to_string());
+        let config = worldkeep_power::Config { secret: self.secret.clone(), persistence, advertise };
+        let routes = worldkeep_power::start(self.host.clone(), config);
+        self.serve(port, routes, INTERNAL_DESCRIPTORS, &[worldkeep_power::SERVICE_NAME])
     }
 
     pub async fn persistence(

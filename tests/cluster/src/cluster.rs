@@ -29,7 +29,7 @@ pub struct Cluster {
     /// The gateway's address. It stays the same across restarts.
     pub address: String,
     pub database: Database,
-    /// `dev` alone; or the gateway, then each shard, then persistence.
+    /// `dev` alone; or the gateway, then each shard, then power, then persistence.
     pub processes: Vec<Process>,
     /// The arguments that start each process again.
     pub commands: Vec<Vec<String>>,
@@ -38,7 +38,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// A gateway, shards and persistence on a new Postgres database, with no map yet.
+    /// A gateway, shards, power and persistence on a new Postgres database, with no map yet.
     pub async fn apart(shards: usize) -> Self {
         Self::apart_on(Database::postgres().await, shards, &[]).await
     }
@@ -49,6 +49,7 @@ impl Cluster {
         let mut commands =
             vec![owned(&[&["gateway", "--listen", &address, "--persistence", &persistence], gateway_flags])];
         commands.extend((0..shards).map(|_| owned(&[&["shard", "--persistence", &persistence]])));
+        commands.push(owned(&[&["power", "--persistence", &persistence]]));
         commands.push(owned(&[&["persistence", "--listen", &persistence, "--database-url", &database.url]]));
         let mut cluster =
             Self { address, database, processes: Vec::new(), commands, scratch: TempDir::new().unwrap() };

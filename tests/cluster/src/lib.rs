@@ -26,7 +26,7 @@ pub use proxy::Proxy;
 pub use worldkeep_runtime::auth::Role;
 
 /// Only a test that has failed waits this long.
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The result of `future`, which is `what` the test waits for.

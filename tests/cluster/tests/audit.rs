@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use worldkeep_client::v1;
 use worldkeep_cluster_tests::{Cluster, Role};
 
-use crate::support::{Playing, assert_clean_audit, take_nearest};
+use crate::support::{Playing, assert_clean_audit, number, take_nearest};
 
 async fn on_postgres() -> Cluster {
     let cluster = Cluster::apart(1).await;
@@ -47,6 +48,47 @@ async fn a_row_duplicated_or_deleted_by_hand_fails_the_audit_on_postgres() {
 #[tokio::test]
 async fn a_row_duplicated_or_deleted_by_hand_fails_the_audit_on_sqlite() {
     notices_rows_changed_by_hand(Cluster::dev(&[]).await).await;
+}
+
+/// Builds a container that comes with items, and returns its id.
+async fn build_a_stocked_container(cluster: &Cluster) -> u64 {
+    let mut world = cluster.client("server", Role::GameServer).await.world();
+    let catalogue = world.get_catalogue(v1::GetCatalogueRequest::default()).await.unwrap().into_inner();
+    let position = Some(v1::Vector { x: 1.0, y: 200.0, z: 1.0 });
+    for asset in catalogue.assets.iter().filter(|asset| asset.buildable.is_some_and(|it| it.storage.is_some())) {
+        let transform = Some(v1::Transform { position, rotation: None });
+        let create = v1::CreateBarricade { asset: asset.id, transform, ..Default::default() };
+        let action = v1::Action { kind: Some(v1::action::Kind::CreateBarricade(create)), container: None };
+        let reply = world.act(v1::ActRequest { action: Some(action), ..Default::default() }).await.unwrap();
+        let id = reply.into_inner().outcome.unwrap().entity;
+        let target = Some(v1::Target { region: Some(v1::Region { x: 32, z: 32 }), id });
+        let built = world.get_entity(v1::GetEntityRequest { target, ..Default::default() }).await.unwrap();
+        if !built.into_inner().contents.unwrap().items.is_empty() {
+            return id;
+        }
+    }
+    panic!("the demo has no container with default items");
+}
+
+#[tokio::test]
+async fn a_container_copied_or_deleted_by_hand_fails_the_audit() {
+    for cluster in [on_postgres().await, Cluster::dev(&[]).await] {
+        let (id, copy) = (build_a_stocked_container(&cluster).await, 1_u64 << 60);
+        assert_eq!(cluster.run(&["audit", "--json"]).await.success().json()["set_aside"], 0);
+        let change = async |sql: String| assert_eq!(cluster.database.execute(&sql).await, 1);
+        let faults = async || {
+            let audit = cluster.run(&["audit", "--json"]).await.failure("the audit failed").json();
+            [number(&audit, "duplicated"), number(&audit, "missing")]
+        };
+        let rest = "map_id, region, arriving, asset, vehicle, owner, x, y, z, body, storage";
+        change(format!("INSERT INTO entities (id, {rest}) SELECT {copy}, {rest} FROM entities WHERE id = {id}")).await;
+        let [items, missing] = faults().await;
+        assert!(items > 0 && missing == 0);
+        change(format!("DELETE FROM entities WHERE id = {copy}")).await;
+        cluster.run(&["audit"]).await.success();
+        change(format!("DELETE FROM entities WHERE id = {id}")).await;
+        assert_eq!(faults().await, [0, items]);
+    }
 }
 
 #[tokio::test]

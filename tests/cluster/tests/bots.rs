@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, fs};
 
-use worldkeep_client::v1;
+use worldkeep_client::v1::{self, entity::Kind as Body};
 use worldkeep_cluster_tests::{Cluster, Process, Proxy, Role, eventually, free_address, run};
 
-use crate::support::{Playing, assert_clean_audit, number, read_record};
+use crate::support::{Playing, assert_clean_audit, entities, number, read_record};
 
 #[tokio::test]
 async fn bots_end_with_a_report_when_the_server_is_gone_or_hangs() {
@@ -17,7 +17,7 @@ async fn bots_end_with_a_report_when_the_server_is_gone_or_hangs() {
         bots.reach(1).await;
         cluster.processes[0].signal(signal);
         let report = bots.process.finish().await.success().json();
-        assert_eq!(report["acknowledged"], read_record(&record).len());
+        assert_eq!(report["recorded"], read_record(&record).len());
         assert!(signal == "STOP" || number(&report, "errors") > 0, "{report:#}");
     }
 }
@@ -102,6 +102,41 @@ async fn bots_do_every_kind_of_thing_on_a_map_without_loot_and_under_a_low_speed
     let (report, record) = bots.stop().await;
     assert!(number(&report, "refused") < number(&report, "acknowledged") / 4, "{report:#}");
     assert_clean_audit(&cluster, record.len()).await;
+}
+
+#[tokio::test]
+async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
+    const BOTS: usize = 24;
+    let cluster = Cluster::dev(&["--rate-scale", "10"]).await;
+    let is_a_bots = |entity: &v1::Entity| entity.ownership.as_ref().is_some_and(|by| by.owner.starts_with("bot-"));
+    // A second run has other beats, and must not add to what the first built.
+    for _ in 0..2 {
+        let mut bots = Playing::start(&cluster, BOTS as u32);
+        bots.reach(3000).await;
+        eventually("every kind of errand", async || {
+            let (record, built) = (read_record(&bots.record), entities(&cluster).await);
+            let built: Vec<_> = built.into_iter().filter(is_a_bots).collect();
+            let used = |entity: &v1::Entity| {
+                let uses = record.iter().filter(|entry| entry.container == Some(entity.id));
+                uses.map(|entry| &entry.player).collect::<BTreeSet<_>>().len()
+            };
+            let kinds = ["place", "store", "take_out", "rearrange", "exchange"];
+            let has_happened = [
+                kinds.iter().all(|kind| record.iter().any(|entry| entry.kind == *kind)),
+                built.iter().any(|entity| matches!(entity.kind, Some(Body::VehicleBody(_))) && used(entity) > 0),
+                built.iter().any(|entity| matches!(entity.kind, Some(Body::Generator(it)) if it.on && it.fuel > 0)),
+                built.iter().any(|entity| used(entity) > 1),
+            ];
+            (has_happened == [true; 4]).then_some(())
+        })
+        .await;
+        let (report, record) = bots.stop().await;
+        assert!(number(&report, "container_actions") * 3 > number(&report, "acknowledged"), "{report:#}");
+        assert!(number(&report, "refused") < number(&report, "acknowledged") / 10, "{report:#}");
+        assert_clean_audit(&cluster, record.len()).await;
+        // Three containers, a generator, a lamp and a vehicle at most, and few have all of them.
+        assert!(entities(&cluster).await.into_iter().filter(is_a_bots).count() <= BOTS * 4);
+    }
 }
 
 #[tokio::test]

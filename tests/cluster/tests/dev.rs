@@ -45,6 +45,21 @@ async fn a_second_dev_on_the_same_folder_is_refused() {
     take_nearest(&client, "ann").await;
 }
 
+#[tokio::test]
+async fn assets_join_the_demo_and_outlast_a_restart_without_them() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir_all(folder.path().join("assets/Pebble")).unwrap();
+    let pebble = "Type Supply\nID 9000\nSize_X 1\nSize_Y 1\n";
+    fs::write(folder.path().join("assets/Pebble/Pebble.dat"), pebble).unwrap();
+    for (flags, version, is_known) in [(&[][..], 1, false), (&["--assets", "assets"], 2, true), (&[], 2, true)] {
+        let (process, _, client) = dev(&folder, flags).await;
+        let catalogue = client.world().get_catalogue(v1::GetCatalogueRequest::default()).await.unwrap();
+        assert_eq!(catalogue.into_inner().assets.iter().any(|asset| asset.id == 9000), is_known);
+        assert_eq!(maps(&client).await, [("demo".into(), version)]);
+        process.stop().await.success();
+    }
+}
+
 async fn a_pack_from_init_is_served_and_continued(flags: &[&str]) {
     let folder = tempfile::tempdir().unwrap();
     Process::spawn(worldkeep(&["init", "My Isle"]).current_dir(&folder)).finish().await.success();
@@ -53,7 +68,10 @@ async fn a_pack_from_init_is_served_and_continued(flags: &[&str]) {
     let item = take_nearest(&client, "ann").await;
     process.kill().await;
 
-    let (process, _, client) = dev(&folder, flags).await;
+    // Without --map, these would be the demo's, which has no place in this world.
+    fs::create_dir(folder.path().join("assets")).unwrap();
+    let (process, _, client) = dev(&folder, &[flags, &["--assets", "assets"]].concat()).await;
+    assert!(process.stderr().contains("need --map"));
     assert_eq!((maps(&client).await, held(&client, "ann").await), (vec![("My-Isle".into(), 1)], vec![item]));
     process.stop().await.success();
 

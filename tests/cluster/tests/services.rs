@@ -12,9 +12,10 @@ async fn grpcurl(args: &[&str]) -> String {
 #[tokio::test]
 async fn every_service_has_reflection_and_health_and_stops_cleanly() {
     let mut cluster = Cluster::apart(1).await;
-    let names: [&[&str]; 3] = [
+    let names: [&[&str]; 4] = [
         &["worldkeep.v1.WorldService", "worldkeep.v1.AdminService"],
         &["worldkeep.internal.v1.ShardService"],
+        &["worldkeep.internal.v1.PowerService"],
         &["worldkeep.internal.v1.PersistenceService"],
     ];
     for (mut process, names) in cluster.processes.drain(..).zip(names) {
@@ -52,7 +53,7 @@ async fn a_shard_that_is_stopped_gives_up_its_lease() {
 }
 
 #[tokio::test]
-async fn persistence_waits_for_its_database_but_not_for_a_wrong_url() {
+async fn persistence_waits_for_its_database_but_not_for_a_wrong_url_or_password() {
     let database = Database::postgres().await;
     let proxy = Proxy::to(database.address()).await;
     proxy.cut();
@@ -68,7 +69,8 @@ async fn persistence_waits_for_its_database_but_not_for_a_wrong_url() {
     proxy.mend();
     waiting.ready().await;
 
-    for url in ["mysql://ann:hunter2@127.0.0.1/world", "sqlite:///no/such/folder/world.sqlite"] {
+    let wrong_password = format!("postgres://postgres:hunter2@{}/postgres", database.address());
+    for url in [&wrong_password, "mysql://ann:hunter2@127.0.0.1/world", "sqlite:///no/such/folder/world.sqlite"] {
         let failed = start(url).finish().await.failure("cannot open the database");
         assert!(!failed.stderr.contains("hunter2"), "{failed:?}");
     }

@@ -5,7 +5,7 @@ use std::{fs::File, io::BufReader};
 use serde_json::Value;
 use worldkeep_bots::record::{Entry, Reader};
 use worldkeep_client::{Client, v1};
-use worldkeep_cluster_tests::{Cluster, Process, eventually};
+use worldkeep_cluster_tests::{Cluster, Process, Role, eventually};
 
 /// Bots that play until they are stopped.
 pub struct Playing {
@@ -77,12 +77,19 @@ pub async fn take_nearest(server: &Client, player: &str) -> u64 {
     let take = v1::Take { region: nearest.region, item: ground.item.unwrap().id, to: None };
     let request = v1::ActRequest {
         player: player.into(),
-        action: Some(v1::Action { kind: Some(v1::action::Kind::Take(take)) }),
+        action: Some(v1::Action { kind: Some(v1::action::Kind::Take(take)), container: None }),
         pose: Some(v1::Pose { position: ground.position, yaw: 0.0 }),
         ..Default::default()
     };
     assert_eq!(world.act(request).await.unwrap().into_inner().outcome.unwrap().items, [take.item]);
     take.item
+}
+
+/// Every entity of the only map, in order of region.
+pub async fn entities(cluster: &Cluster) -> Vec<v1::Entity> {
+    let server = cluster.client("server", Role::GameServer).await;
+    let world = eventually("a survey", async || worldkeep_bots::survey(server.world(), "").await.ok()).await;
+    world.entity_regions().flat_map(|region| region.entities()).cloned().collect()
 }
 
 /// The ids of what a player has.
