@@ -55,7 +55,9 @@ async fn build_a_stocked_container(cluster: &Cluster) -> u64 {
     let mut world = cluster.client("server", Role::GameServer).await.world();
     let catalogue = world.get_catalogue(v1::GetCatalogueRequest::default()).await.unwrap().into_inner();
     let position = Some(v1::Vector { x: 1.0, y: 200.0, z: 1.0 });
-    for asset in catalogue.assets.iter().filter(|asset| asset.buildable.is_some_and(|it| it.storage.is_some())) {
+    for asset in
+        catalogue.assets.iter().filter(|asset| asset.buildable.is_some_and(|it| it.storage.is_some()))
+    {
         let transform = Some(v1::Transform { position, rotation: None });
         let create = v1::CreateBarricade { asset: asset.id, transform, ..Default::default() };
         let action = v1::Action { kind: Some(v1::action::Kind::CreateBarricade(create)), container: None };
@@ -81,7 +83,10 @@ async fn a_container_copied_or_deleted_by_hand_fails_the_audit() {
             [number(&audit, "duplicated"), number(&audit, "missing")]
         };
         let rest = "map_id, region, arriving, asset, vehicle, owner, x, y, z, body, storage";
-        change(format!("INSERT INTO entities (id, {rest}) SELECT {copy}, {rest} FROM entities WHERE id = {id}")).await;
+        change(format!(
+            "INSERT INTO entities (id, {rest}) SELECT {copy}, {rest} FROM entities WHERE id = {id}"
+        ))
+        .await;
         let [items, missing] = faults().await;
         assert!(items > 0 && missing == 0);
         change(format!("DELETE FROM entities WHERE id = {copy}")).await;

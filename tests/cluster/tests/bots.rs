@@ -108,7 +108,8 @@ async fn bots_do_every_kind_of_thing_on_a_map_without_loot_and_under_a_low_speed
 async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
     const BOTS: usize = 24;
     let cluster = Cluster::dev(&["--rate-scale", "10"]).await;
-    let is_a_bots = |entity: &v1::Entity| entity.ownership.as_ref().is_some_and(|by| by.owner.starts_with("bot-"));
+    let is_a_bots =
+        |entity: &v1::Entity| entity.ownership.as_ref().is_some_and(|by| by.owner.starts_with("bot-"));
     // A second run has other beats, and must not add to what the first built.
     for _ in 0..2 {
         let mut bots = Playing::start(&cluster, BOTS as u32);
@@ -123,8 +124,12 @@ async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
             let kinds = ["place", "store", "take_out", "rearrange", "exchange"];
             let has_happened = [
                 kinds.iter().all(|kind| record.iter().any(|entry| entry.kind == *kind)),
-                built.iter().any(|entity| matches!(entity.kind, Some(Body::VehicleBody(_))) && used(entity) > 0),
-                built.iter().any(|entity| matches!(entity.kind, Some(Body::Generator(it)) if it.on && it.fuel > 0)),
+                built
+                    .iter()
+                    .any(|entity| matches!(entity.kind, Some(Body::VehicleBody(_))) && used(entity) > 0),
+                built
+                    .iter()
+                    .any(|entity| matches!(entity.kind, Some(Body::Generator(it)) if it.on && it.fuel > 0)),
                 built.iter().any(|entity| used(entity) > 1),
             ];
             (has_happened == [true; 4]).then_some(())

@@ -62,7 +62,10 @@ async fn import_v08(cluster: &Cluster) -> BTreeSet<u64> {
     let ids = async || entities(cluster).await.iter().map(|entity| entity.id).collect::<BTreeSet<_>>();
     let before = ids().await;
     cluster.run(&["import", "save", &corpus("saves/v08-backup")]).await.success();
-    eventually("the save to be served", async || Some(&ids().await - &before).filter(|added| added.len() >= BARRICADES)).await
+    eventually("the save to be served", async || {
+        Some(&ids().await - &before).filter(|added| added.len() >= BARRICADES)
+    })
+    .await
 }
 
 /// The lease that holds each region, by its x and z.
@@ -101,7 +104,8 @@ async fn corpus_a_real_save_survives_sigkill_on_postgres() {
     cluster.import(&[&cluster.demo_pack().await, "--assets", &corpus("assets/vanilla")]).await;
     let imported = import_v08(&cluster).await;
     let record = survives_sigkill(cluster).await;
-    let on_imported = record.iter().filter(|entry| entry.container.is_some_and(|id| imported.contains(&id))).count();
+    let on_imported =
+        record.iter().filter(|entry| entry.container.is_some_and(|id| imported.contains(&id))).count();
     println!("{on_imported} actions were on imported containers");
     assert!(on_imported >= 100);
 }

@@ -70,7 +70,9 @@ async fn persistence_waits_for_its_database_but_not_for_a_wrong_url_or_password(
     waiting.ready().await;
 
     let wrong_password = format!("postgres://postgres:hunter2@{}/postgres", database.address());
-    for url in [&wrong_password, "mysql://ann:hunter2@127.0.0.1/world", "sqlite:///no/such/folder/world.sqlite"] {
+    for url in
+        [&wrong_password, "mysql://ann:hunter2@127.0.0.1/world", "sqlite:///no/such/folder/world.sqlite"]
+    {
         let failed = start(url).finish().await.failure("cannot open the database");
         assert!(!failed.stderr.contains("hunter2"), "{failed:?}");
     }

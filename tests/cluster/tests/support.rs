@@ -69,6 +69,12 @@ pub async fn maps(client: &Client) -> Vec<(String, u64)> {
 
 /// Logs a player in and has them take the nearest item. `server` is a game server's.
 pub async fn take_nearest(server: &Client, player: &str) -> u64 {
+    let outcome = try_to_take_nearest(server, player).await;
+    assert_eq!((outcome.refusal(), outcome.items.len()), (v1::Refusal::Unspecified, 1));
+    outcome.items[0]
+}
+
+pub async fn try_to_take_nearest(server: &Client, player: &str) -> v1::Outcome {
     let mut world = server.world();
     world.login(v1::LoginRequest { player: player.into(), ..Default::default() }).await.unwrap();
     let look = v1::LookRequest { player: player.into(), limit: 1, ..Default::default() };
@@ -81,8 +87,7 @@ pub async fn take_nearest(server: &Client, player: &str) -> u64 {
         pose: Some(v1::Pose { position: ground.position, yaw: 0.0 }),
         ..Default::default()
     };
-    assert_eq!(world.act(request).await.unwrap().into_inner().outcome.unwrap().items, [take.item]);
-    take.item
+    world.act(request).await.unwrap().into_inner().outcome.unwrap()
 }
 
 /// Every entity of the only map, in order of region.
