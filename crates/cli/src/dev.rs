@@ -74,7 +74,8 @@ impl Dev {
         let ContentArgs { assets, server_config, pack, .. } = &self.content;
         match &self.map {
             Some(dir) => {
-                Upload::new(self.name.clone().unwrap_or_else(|| name_of(dir)), &self.content.load(dir)?).map(Some)
+                Upload::new(self.name.clone().unwrap_or_else(|| name_of(dir)), &self.content.load(dir)?)
+                    .map(Some)
             }
             None if assets.is_empty() && server_config.is_none() && pack.is_none() => Ok(None),
             None => self.load_demo().map(Some),
@@ -92,7 +93,8 @@ impl Dev {
         match loaded {
             None if maps.is_empty() => self.load_demo().map(Some),
             Some(_) if self.map.is_none() && !maps.is_empty() && !is_the_demo => {
-                let advice = "--assets, --server-config and --pack need --map in a world that is not the demo";
+                let advice =
+                    "--assets, --server-config and --pack need --map in a world that is not the demo";
                 output::remark("warning", advice);
                 Ok(None)
             }

@@ -4,7 +4,6 @@ use crate::saves::ExportSave;
 
 #[derive(clap::Subcommand)]
 pub enum Export {
-    /// Write a map's barricades, structures and inventories as a game server's save files
     Save(ExportSave),
 }
 

@@ -21,7 +21,6 @@ const MAX_NAME_BYTES: usize = 64;
 pub enum Import {
     /// Upload a map folder or a world pack, all or nothing. Importing a name again keeps what players have
     Map(ImportMap),
-    /// Add a game server's saved barricades, structures and inventories to a map, all or nothing
     Save(ImportSave),
 }
 

@@ -56,7 +56,7 @@ enum Command {
     /// Download content from a cluster
     #[command(subcommand)]
     Export(export::Export),
-    /// Set a map's hooks
+    /// Set or clear a map's hooks
     #[command(subcommand)]
     Hooks(hooks::Hooks),
     /// Make a token

@@ -1,4 +1,4 @@
-//! `worldkeep hooks set`.
+//! `worldkeep hooks`.
 
 use std::fs;
 
@@ -30,10 +30,11 @@ async fn a_good_script_is_swapped_in_live_and_a_bad_one_changes_nothing() {
     set(&cluster, "function before_take(event)\n  return true true\nend\n").await.failure("line 2");
     set(&cluster, "while true do end").await.failure("budget");
     cluster.run(&["hooks", "set", &cluster.path("absent.luau")]).await.failure("absent.luau");
+    set(&cluster, "\n").await.failure("hooks clear");
     cluster.restart(0).await;
     assert_eq!(take(&cluster).await.refusal(), Refusal::Vetoed);
 
-    set(&cluster, "").await.success();
+    cluster.run(&["hooks", "clear"]).await.success();
     eventually("a take", async || (take(&cluster).await.refusal() == Refusal::Unspecified).then_some(()))
         .await;
 }

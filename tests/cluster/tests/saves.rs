@@ -56,7 +56,7 @@ async fn counts(folder: &str) -> BTreeMap<String, u64> {
 }
 
 async fn export(cluster: &Cluster, name: &str) -> BTreeMap<String, u64> {
-    cluster.run(&["export", "save", &cluster.path(name)]).await.success();
+    cluster.run(&["export", "save", "--out", &cluster.path(name)]).await.success();
     counts(&cluster.path(name)).await
 }
 
