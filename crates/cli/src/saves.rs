@@ -111,8 +111,8 @@ async fn map_or_only(map: Option<String>, operator: &worldkeep_client::Client) -
     if let Some(map) = map {
         return Ok(map);
     }
-    let maps = operator.maps().await.context("cannot list the maps")?;
-    match &maps.into_iter().map(|map| map.name).collect::<Vec<_>>()[..] {
+    let maps = operator.world().list_maps(v1::ListMapsRequest {}).await.context("cannot list the maps")?;
+    match &maps.into_inner().maps.into_iter().map(|map| map.name).collect::<Vec<_>>()[..] {
         [] => bail!("the cluster has no map yet: run `worldkeep import map` first"),
         [only] => Ok(only.clone()),
         names => bail!("the cluster has several maps ({}): choose one with --map", names.join(", ")),
