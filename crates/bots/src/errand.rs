@@ -32,7 +32,8 @@ const PAUSE: Duration = Duration::from_millis(300);
 const PLUNDER_TIME: Duration = Duration::from_secs(2);
 /// A bot strolls this far from its open container. With one more stride it is still within 20 m.
 const LEASH_METRES: f32 = 10.0;
-/// A bot stands this far below what it uses, so that little can come between that and its eyes.
+/// A bot stands this far below what it uses, so that its eyes are just above that, and on the same
+/// side of the terrain (STORE-4).
 const STOOP: Vec3 = Vec3::Y;
 const TRUNK: v1::Size = v1::Size { width: 6, height: 4 };
 const VEHICLE_HEALTH: u32 = 1000;
@@ -236,7 +237,7 @@ impl Errands {
         self.advance(|errands, errand| match (choice.kind, &errand.job) {
             (Kind::Open, &Job::Open { target, is_own, .. }) if !succeeded => {
                 let refusal = outcome.refusal();
-                errands.planner.shun(target.id, errand.spot, is_own, refusal, now);
+                errands.planner.shun(target.id, refusal, now);
                 let is_useless = matches!(refusal, Refusal::NoLineOfSight | Refusal::CannotBeOpened);
                 if refusal == Refusal::UsingTrunk {
                     return Some(Job::Close);

@@ -22,12 +22,13 @@ async fn a_good_script_is_swapped_in_live_and_a_bad_one_changes_nothing() {
             .await
     };
 
-    let good =
-        set(&cluster, "\u{feff}function before_take(event)\r\n  return false\r\nend\r\n").await.success();
+    let good = set(&cluster, "\u{feff}return {\r\n  before_take = function() return false end,\r\n}\r\n")
+        .await
+        .success();
     assert!(good.stdout.contains("before_take"), "{good:?}");
     eventually("a veto", async || (take(&cluster).await.refusal() == Refusal::Vetoed).then_some(())).await;
 
-    set(&cluster, "function before_take(event)\n  return true true\nend\n").await.failure("line 2");
+    set(&cluster, "return {\n  before_take = = 1,\n}\n").await.failure("line 2");
     set(&cluster, "while true do end").await.failure("budget");
     cluster.run(&["hooks", "set", &cluster.path("absent.luau")]).await.failure("absent.luau");
     set(&cluster, "\n").await.failure("hooks clear");

@@ -29,7 +29,6 @@ const DETOUR_METRES: f32 = 24.0;
 const PLOT_METRES: f32 = 5.0;
 const CLEARANCE_METRES: f32 = 2.5;
 const PLOTS_CONSIDERED: usize = 8;
-const MAX_CLIMB_METRES: f32 = 64.0;
 const REMEMBERED_CONTAINERS: usize = 32;
 const BUSY_TIME: Duration = Duration::from_secs(2);
 const SHUNNED_TIME: Duration = Duration::from_secs(300);
@@ -41,42 +40,29 @@ pub(super) struct Planner {
     number: usize,
     /// Containers that would not open, and until when they are left alone.
     shunned: VecDeque<(u64, Instant)>,
-    /// Bots do not know the terrain. They keep above `floor`, which rises by `climb` whenever they could not
-    /// see what they stood at.
-    floor: f32,
-    climb: f32,
 }
 
 impl Planner {
     pub fn new(shared: Arc<Shared>, number: usize) -> Self {
-        Self { shared, number, shunned: VecDeque::new(), floor: f32::MIN, climb: 1.0 }
+        Self { shared, number, shunned: VecDeque::new() }
     }
 
     pub fn is_container(&self, asset: u32) -> bool {
         self.shared.steward.kit.containers.contains(&asset)
     }
 
-    pub fn shun(&mut self, id: u64, spot: Vec3, is_own: bool, refusal: Refusal, now: Instant) {
+    pub fn shun(&mut self, id: u64, refusal: Refusal, now: Instant) {
         let is_lasting = !matches!(refusal, Refusal::Busy | Refusal::TooFar | Refusal::UsingTrunk);
         self.shunned.truncate(REMEMBERED_CONTAINERS - 1);
         self.shunned.push_front((id, now + if is_lasting { SHUNNED_TIME } else { BUSY_TIME }));
-        if refusal == Refusal::NoLineOfSight {
-            self.floor = self.floor.max(spot.y + self.climb);
-            if is_own {
-                self.climb = MAX_CLIMB_METRES.min(self.climb * 4.0);
-            }
-        }
     }
 
     pub fn plan(&self, scene: &Scene, rng: &mut Rng) -> Option<Plan> {
         let all = Site::around(scene)?;
         let own: Vec<_> = all.iter().copied().filter(|site| site.owner() == scene.bag.player.id).collect();
-        let is_near = |site: &Site| {
-            let apart = site.position - scene.position.with_y(scene.position.y.max(self.floor));
-            apart.length() <= DETOUR_METRES
-        };
+        let is_near = |site: &Site| site.position.distance(scene.position) <= DETOUR_METRES;
         let near: Vec<_> = all.into_iter().filter(is_near).collect();
-        let plot = self.plot(scene, &near, rng);
+        let plot = Self::plot(scene, &near, rng);
         let special = if self.number.is_multiple_of(DRIVER_INTERVAL) && rng.random_bool(DRIVING_CHANCE) {
             let vehicle = own.iter().find(|site| site.is_vehicle()).map(|site| site.target);
             plot.map(|plot| (plot, Job::Summon { vehicle }))
@@ -94,11 +80,10 @@ impl Planner {
     }
 
     /// A free spot to build on.
-    fn plot(&self, scene: &Scene, near: &[Site], rng: &mut Rng) -> Option<Vec3> {
-        let height = self.floor.max(scene.position.y + STOOP.y);
+    fn plot(scene: &Scene, near: &[Site], rng: &mut Rng) -> Option<Vec3> {
         let mut offset = || rng.random_range(-PLOT_METRES..PLOT_METRES);
         let mut plots =
-            (0..PLOTS_CONSIDERED).map(|_| scene.position.with_y(height) + Vec3::new(offset(), 0.0, offset()));
+            (0..PLOTS_CONSIDERED).map(|_| scene.position + STOOP + Vec3::new(offset(), 0.0, offset()));
         plots.find(|&plot| {
             RegionId::containing(plot).is_some()
                 && near.iter().all(|site| site.position.distance(plot) >= CLEARANCE_METRES)
@@ -125,8 +110,7 @@ impl Planner {
         };
         let is_visiting = rng.random_bool(VISITING_CHANCE);
         let is_wanted = |site: &&Site| {
-            site.position.y >= self.floor
-                && (is_visiting || site.owner() == player.id || !site.is_of_family(&self.shared.family))
+            is_visiting || site.owner() == player.id || !site.is_of_family(&self.shared.family)
         };
         if let Some(site) = near.iter().filter(is_usable).filter(is_wanted).choose(rng) {
             return Some(open(site, rng));
