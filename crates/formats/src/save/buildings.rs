@@ -160,7 +160,7 @@ impl Buildings {
             && let Some(offset) = salvaged.sound.drop_garbage()
         {
             damage.cause +=
-                &format!(" (from offset {offset} on, no record lies in the region that lists it)");
+                &format!(" (from offset {offset} on, no record makes sense in the region that lists it)");
             salvaged.rest = &bytes[offset..];
         }
         salvaged
@@ -211,10 +211,11 @@ impl Buildings {
     /// all that came after the last record to lie in its own region, and tells where that began.
     fn drop_garbage(&mut self) -> Option<usize> {
         let mut first = None;
-        for (index, records) in self.regions.iter_mut().enumerate().rev() {
-            let is_astray = |record: &mut Record| {
-                RegionId::containing(record.position).is_none_or(|region| region.index() as usize != index)
-            };
+        for (region, records) in RegionId::all().zip(&mut self.regions).collect::<Vec<_>>().into_iter().rev()
+        {
+            // The counts of empty regions read as a record of zeros, which is in the middle of the world.
+            let is_astray =
+                |record: &mut Record| record.asset == AssetRef::Id(0) || !may_list(region, record.position);
             while let Some(record) = records.pop_if(is_astray) {
                 first = Some(record.span.start);
             }
@@ -246,6 +247,11 @@ impl Buildings {
         }
         Ok(out)
     }
+}
+
+/// Whether `position` is in the region, or so near that the game's rounding may have put it there.
+pub fn may_list(region: RegionId, position: Vec3) -> bool {
+    position.is_finite() && region.clamp(position).distance(position) < 0.01
 }
 
 fn read_list(

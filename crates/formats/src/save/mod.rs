@@ -12,7 +12,7 @@ mod wire;
 use std::fmt;
 
 pub use angles::{FIRST_TRUE_ANGLES, placement_angles, true_angles};
-pub use buildings::{AssetRef, Buildings, Layer, Layout, Record, Spot, VehicleEntry};
+pub use buildings::{AssetRef, Buildings, Layer, Layout, Record, Spot, VehicleEntry, may_list};
 pub use directory::Directory;
 pub use folder::{SaveFile, find_files};
 pub use inventory::{GridItem, Inventory, Page};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use worldkeep_formats::save::{Buildings, Layer, Record, VehicleEntry};
+use worldkeep_formats::save::{Buildings, Layer, Record, VehicleEntry, may_list};
 use worldkeep_world::{ids::EntityId, space::RegionId};
 
 use super::{
@@ -103,10 +103,7 @@ impl Writer<'_> {
         };
         let list = match entity.vehicle {
             Some(vehicle) => vehicles.get(&vehicle).map(|&index| &mut file.vehicles[index].records),
-            None => {
-                let region = RegionId::containing(entity.transform.position);
-                file.regions.get_mut(region.map_or(piece.provenance.list, RegionId::index) as usize)
-            }
+            None => file.regions.get_mut(region_of(piece) as usize),
         };
         let Some(list) = list.filter(|list| list.len() < MAX_LIST) else {
             return self
@@ -121,6 +118,13 @@ impl Writer<'_> {
             Err(cause) => self.losses.add("records with too large a state", format_args!("{name} ({cause})")),
         }
     }
+}
+
+/// A record stays in the list that it came from, unless it is plainly in another region.
+fn region_of(Piece { entity, provenance, .. }: &Piece) -> u32 {
+    let position = entity.transform.position;
+    let listed = RegionId::from_index(provenance.list).filter(|&region| may_list(region, position));
+    listed.or(RegionId::containing(position)).map_or(provenance.list, RegionId::index)
 }
 
 /// Keeps each stored instance id once, and gives new ones to the other records.
