@@ -51,12 +51,13 @@ async fn assets_join_the_demo_and_outlast_a_restart_without_them() {
     fs::create_dir_all(folder.path().join("assets/Pebble")).unwrap();
     let pebble = "Type Supply\nID 9000\nSize_X 1\nSize_Y 1\n";
     fs::write(folder.path().join("assets/Pebble/Pebble.dat"), pebble).unwrap();
+    fs::write(folder.path().join("assets/Pebble/English.dat"), "Name Pebble\n").unwrap();
     for (flags, version, is_known) in
         [(&[][..], 1, false), (&["--assets", "assets"], 2, true), (&[], 2, true)]
     {
         let (process, _, client) = dev(&folder, flags).await;
         let catalogue = client.world().get_catalogue(v1::GetCatalogueRequest::default()).await.unwrap();
-        assert_eq!(catalogue.into_inner().assets.iter().any(|asset| asset.id == 9000), is_known);
+        assert_eq!(catalogue.into_inner().assets.iter().any(|asset| asset.name == "Pebble"), is_known);
         assert_eq!(maps(&client).await, [("demo".into(), version)]);
         process.stop().await.success();
     }
