@@ -117,8 +117,10 @@ impl Shard {
         rule: impl FnOnce(&mut Context, Option<&mut Region>) -> T,
     ) -> T {
         let served = self.maps.get_mut(&map).expect("rules run on served maps");
+        let _span;
         let hooks: &mut dyn Hooks = match &mut served.script {
             Some(script) => {
+                _span = tracing::warn_span!("hooks", map).entered();
                 script.refill();
                 script
             }

@@ -126,7 +126,8 @@ async fn world_6_a_flood_is_refused_without_using_numbers_and_so_is_a_jump() {
 async fn item_15_item_16_clearing_reaches_every_shard() {
     let mut yard = Yard::new().await;
     let [west, east] = yard.border().await;
-    for at in [west, east, point(east.x + 10.0, east.z), home(), home(), point(-900.0, 900.0)] {
+    let far = point(700.0, -700.0);
+    for at in [west, east, point(east.x + 10.0, east.z), far, far, point(-900.0, 900.0)] {
         yard.spawn(MEDKIT, at).await;
     }
     let mut clear = async |area| {
@@ -138,7 +139,7 @@ async fn item_15_item_16_clearing_reaches_every_shard() {
             .removed
     };
     assert_eq!(clear(Area::Sphere(v1::Sphere { centre: Some(west), radius: 4.0 })).await, 2);
-    assert_eq!(clear(Area::Region(region(home()))).await, 2);
+    assert_eq!(clear(Area::Region(region(far))).await, 2);
     assert_eq!(clear(Area::Everything(true)).await, 2);
     yard.assert_items(0).await;
 }

@@ -243,10 +243,7 @@ async fn a_crate_stays_open_and_theirs_for_as_long_as_a_player_is_heard_from() {
 #[tokio::test]
 async fn r13_a_spill_of_two_thousand_despawns_among_three_thousand_regions_and_none_goes_early() {
     let mut yard = Yard::new().await;
-    let vault = yard.build(VAULT, nearby()).await;
-    let mut ada = yard.join("ada").await;
-    ada.apply(vault, OPEN).await;
-    yard.stock(&mut ada, vault, MEDKIT, 2000).await;
+    let vaults = join_all((0..10).map(|_| yard.build(VAULT, nearby()))).await;
     let scatter = |index: u32| {
         let at = point((index / 60) as f32 * 128.0 - 4000.0, (index % 60) as f32 * 128.0 - 4000.0);
         v1::TaggedAction {
@@ -267,7 +264,7 @@ async fn r13_a_spill_of_two_thousand_despawns_among_three_thousand_regions_and_n
         while answers.message().await.unwrap().is_some() {}
     });
     join_all(scattering).await;
-    yard.act("", using(vault, Verb::Destroy(v1::Destroy {}))).await;
+    join_all(vaults.into_iter().map(|vault| yard.act("", using(vault, Verb::Destroy(v1::Destroy {}))))).await;
     let ground = "SELECT count(*), count(DISTINCT region), coalesce(max(since_ms), 0) FROM ground_items";
     let [5000, 3000, spilled] = yard.cluster.database.numbers(ground).await[0][..] else {
         panic!("the spill is not whole")

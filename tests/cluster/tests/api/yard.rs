@@ -34,7 +34,7 @@ generator = { id = 13, barricade.role.generator = { capacity = 100, seconds_per_
 lamp = { id = 14, barricade.needs_power = true }
 radiator = { id = 15, barricade.role = "radiator" }
 door = { id = 16, barricade = { role = "door", boxes = [{ at = [0, 0, 0], size = [0.2, 4, 4] }] } }
-vault = { id = 17, barricade.role.storage = { size = [50, 40] } }
+vault = { id = 17, barricade.role.storage = { size = [20, 10], default_items = [{ loot = "medkit", copies = 200 }] } }
 "#;
 
 pub struct Yard {
