@@ -6,14 +6,16 @@ mod piece;
 mod players;
 mod record;
 
+use std::collections::BTreeSet;
+
 use worldkeep_api::{
     internal::{EntityRow, RecordRow},
     v1,
 };
 use worldkeep_formats::save::{Directory, Layer};
-use worldkeep_world::{content::Content, entity::Body, time::MapTime};
+use worldkeep_world::{Vec3, content::Content, entity::Body, time::MapTime};
 
-use self::piece::Piece;
+use self::piece::{Misfit, Piece};
 use crate::{Error, File, notes::Notes, provenance::Provenance};
 
 /// A server's folder.
@@ -64,6 +66,7 @@ pub fn write(
     };
     let mut pieces: Vec<_> = entities.iter().filter_map(|row| writer.piece(row)).collect();
     pieces.sort_by_key(|piece| piece.entity.id);
+    writer.skip_furniture(&mut pieces);
     for layer in Layer::BOTH {
         writer.buildings(layer, &pieces)?;
     }
@@ -82,6 +85,26 @@ pub fn write(
 }
 
 impl Writer<'_> {
+    /// What a pack itself places is part of the map and not of a save, unless the game's items are in it.
+    fn skip_furniture(&mut self, pieces: &mut Vec<Piece>) {
+        let key = |asset, position: Vec3| (asset, position.to_array().map(f32::to_bits));
+        let placed: BTreeSet<_> =
+            self.content.buildables.iter().map(|it| key(it.asset, it.position)).collect();
+        let is_furniture = |piece: &mut Piece| {
+            let entity = &piece.entity;
+            let mut items = entity.contents().into_iter().flat_map(|page| &page.items);
+            piece.misfit(piece.layer().newest()) == Some(Misfit::NotTheGames)
+                && placed.contains(&key(entity.asset, entity.transform.position))
+                && items.all(|placed| self.directory.legacy_id(placed.item.asset).is_none())
+        };
+        for Piece { entity, .. } in pieces.extract_if(.., is_furniture) {
+            self.notes.add(
+                "things that the pack itself places, which the game lacks",
+                format_args!("asset {}", entity.asset),
+            );
+        }
+    }
+
     fn piece(&mut self, row: &EntityRow) -> Option<Piece> {
         // A container whose contents are damaged is still a barricade.
         let decoded = row.decode().or_else(|error| {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use worldkeep_api::internal::EntityRow;
 use worldkeep_formats::save::{Buildings, Container, Layer, Record};
 use worldkeep_saves::{Error, Export, Rows, read, write};
-use worldkeep_world::{entity::Entity, inventory::Page};
+use worldkeep_world::{content::Buildable, entity::Entity, inventory::Page};
 
 use crate::support::*;
 
@@ -122,4 +122,22 @@ fn a_player_with_no_steam_id_gets_no_file() {
         rows.records[0].player = player.to_owned();
         assert_eq!(assert_loses(&rows, "no Steam id").files.len(), 2);
     }
+}
+
+#[test]
+fn a_packs_own_crate_stops_an_export_only_while_the_games_items_are_in_it() {
+    let stocked = changed_crate(|it| it.asset = OWN);
+    let empty = changed_crate(|it| {
+        it.asset = OWN;
+        it.contents_mut().unwrap().items.clear();
+    });
+    let (mut content, transform) = (game(), entities(&empty)[0].transform);
+    content.buildables.push(Buildable {
+        asset: OWN,
+        position: transform.position,
+        rotation: transform.rotation,
+    });
+    let export = |rows: &Rows| write(&content, "isle", &rows.entities, &[], NOW, UNIX, false);
+    assert_says(&export(&empty).unwrap().warnings, "the pack itself places");
+    assert!(export(&stocked).unwrap_err().to_string().contains("the game lacks (1)"));
 }
