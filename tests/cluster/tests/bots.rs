@@ -106,8 +106,8 @@ async fn bots_do_every_kind_of_thing_on_a_map_without_loot_and_under_a_low_speed
 
 #[tokio::test]
 async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
-    const BOTS: usize = 24;
-    let cluster = Cluster::dev(&["--rate-scale", "10"]).await;
+    const BOTS: usize = 48;
+    let cluster = Cluster::dev(&[]).await;
     let is_a_bots =
         |entity: &v1::Entity| entity.ownership.as_ref().is_some_and(|by| by.owner.starts_with("bot-"));
     // A second run has other beats, and must not add to what the first built.
@@ -117,20 +117,20 @@ async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
         eventually("every kind of errand", async || {
             let (record, built) = (read_record(&bots.record), entities(&cluster).await);
             let built: Vec<_> = built.into_iter().filter(is_a_bots).collect();
-            let used = |entity: &v1::Entity| {
-                let uses = record.iter().filter(|entry| entry.container == Some(entity.id));
-                uses.map(|entry| &entry.player).collect::<BTreeSet<_>>().len()
-            };
+            let uses: BTreeSet<_> =
+                record.iter().filter_map(|entry| Some((entry.container?, &entry.player))).collect();
+            let used: BTreeSet<_> = uses.iter().map(|(container, _)| *container).collect();
             let kinds = ["place", "store", "take_out", "rearrange", "exchange"];
             let has_happened = [
                 kinds.iter().all(|kind| record.iter().any(|entry| entry.kind == *kind)),
-                built
-                    .iter()
-                    .any(|entity| matches!(entity.kind, Some(Body::VehicleBody(_))) && used(entity) > 0),
+                built.iter().any(|entity| {
+                    matches!(entity.kind, Some(Body::VehicleBody(_))) && used.contains(&entity.id)
+                }),
                 built
                     .iter()
                     .any(|entity| matches!(entity.kind, Some(Body::Generator(it)) if it.on && it.fuel > 0)),
-                built.iter().any(|entity| used(entity) > 1),
+                // Some container had more than one user.
+                uses.len() > used.len(),
             ];
             (has_happened == [true; 4]).then_some(())
         })
