@@ -105,7 +105,7 @@ async fn bots_do_every_kind_of_thing_on_a_map_without_loot_and_under_a_low_speed
 }
 
 #[tokio::test]
-async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
+async fn bots_build_store_share_raid_refuel_and_drive_without_filling_the_world() {
     const BOTS: usize = 48;
     let cluster = Cluster::dev(&[]).await;
     let is_a_bots =
@@ -116,6 +116,8 @@ async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
         bots.reach(3000).await;
         eventually("every kind of errand", async || {
             let (record, built) = (read_record(&bots.record), entities(&cluster).await);
+            let standing: BTreeSet<_> = built.iter().map(|entity| entity.id).collect();
+            let salvaged = record.iter().filter(|entry| entry.kind == "salvage").count();
             let built: Vec<_> = built.into_iter().filter(is_a_bots).collect();
             let uses: BTreeSet<_> =
                 record.iter().filter_map(|entry| Some((entry.container?, &entry.player))).collect();
@@ -131,8 +133,10 @@ async fn bots_build_store_share_refuel_and_drive_without_filling_the_world() {
                     .any(|entity| matches!(entity.kind, Some(Body::Generator(it)) if it.on && it.fuel > 0)),
                 // Some container had more than one user.
                 uses.len() > used.len(),
+                // Some were raided.
+                used.difference(&standing).count() > salvaged + 1,
             ];
-            (has_happened == [true; 4]).then_some(())
+            (has_happened == [true; 5]).then_some(())
         })
         .await;
         let (report, record) = bots.stop().await;
