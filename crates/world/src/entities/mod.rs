@@ -41,22 +41,21 @@ struct Slot {
     region: RegionId,
     /// Kept, because the content that it was worked out from may have been replaced since.
     runs_dry_at: Option<MapTime>,
+    /// Whether it is a consumer on a vehicle whose power no rule has worked out yet.
+    is_unwired: bool,
 }
 
 impl Entities {
     /// Adds an entity, or replaces the one with its id. A vehicle may come before or after its barricades,
     /// whose power the region's next upkeep checks (POWER-5).
     pub fn insert(&mut self, map: &Map, region: RegionId, entity: Entity) {
-        let (id, is_wired) = (entity.id, entity.vehicle.is_some() && map.needs_power(&entity));
-        self.put(map, region, entity);
-        if is_wired {
-            self.rosters.entry(region).or_default().unwired.insert(id);
-        }
+        let is_unwired = entity.vehicle.is_some() && map.needs_power(&entity);
+        self.store(map, region, entity, is_unwired);
     }
 
     /// Removes just this one, and its lock without notice. A vehicle's barricades stay, with no position.
     pub fn remove(&mut self, id: EntityId) -> Option<Entity> {
-        let entity = self.unlist(id)?;
+        let entity = self.unlist(id)?.entity;
         self.locks.remove(id);
         for id in self.cargo_ids(id).into_iter().chain([id]) {
             self.space.set(id, None);
@@ -139,33 +138,39 @@ impl Entities {
 
     /// Stores what a rule has made or changed.
     pub(crate) fn put(&mut self, map: &Map, region: RegionId, entity: Entity) {
-        let id = entity.id;
-        let has_moved = self.unlist(id).is_none_or(|old| old.transform != entity.transform);
-        let runs_dry_at = match (&entity.body, map.catalogue().generator(entity.asset)) {
-            (Body::Generator(generator), Some(kind)) => generator.runs_dry_at(kind),
-            _ => None,
-        };
-        self.list(Slot { entity, region, runs_dry_at });
-        self.locate(map, id);
-        if has_moved {
-            self.cargo_ids(id).into_iter().for_each(|id| self.locate(map, id));
-        }
+        let is_unwired = self.slots.get(&entity.id).is_some_and(|slot| slot.is_unwired);
+        self.store(map, region, entity, is_unwired);
     }
 
     /// Files an entity under another region.
     pub(crate) fn transfer(&mut self, id: EntityId, region: RegionId) {
-        let runs_dry_at = self.slots.get(&id).and_then(|slot| slot.runs_dry_at);
-        if let Some(entity) = self.unlist(id) {
-            self.list(Slot { entity, region, runs_dry_at });
+        if let Some(slot) = self.unlist(id) {
+            self.list(Slot { region, ..slot });
         }
     }
 
     /// Notes that the power of a vehicle's barricades is up to date.
     pub(crate) fn mark_wired(&mut self, vehicle: EntityId) {
         for id in self.cargo_ids(vehicle) {
-            if let Some(roster) = self.region_of(id).and_then(|region| self.rosters.get_mut(&region)) {
-                roster.unwired.remove(&id);
+            if self.slots[&id].is_unwired
+                && let Some(slot) = self.unlist(id)
+            {
+                self.list(Slot { is_unwired: false, ..slot });
             }
+        }
+    }
+
+    fn store(&mut self, map: &Map, region: RegionId, entity: Entity, is_unwired: bool) {
+        let id = entity.id;
+        let has_moved = self.unlist(id).is_none_or(|old| old.entity.transform != entity.transform);
+        let runs_dry_at = match (&entity.body, map.catalogue().generator(entity.asset)) {
+            (Body::Generator(generator), Some(kind)) => generator.runs_dry_at(kind),
+            _ => None,
+        };
+        self.list(Slot { entity, region, runs_dry_at, is_unwired });
+        self.locate(map, id);
+        if has_moved {
+            self.cargo_ids(id).into_iter().for_each(|id| self.locate(map, id));
         }
     }
 
@@ -179,7 +184,7 @@ impl Entities {
         self.slots.insert(slot.entity.id, Box::new(slot));
     }
 
-    fn unlist(&mut self, id: EntityId) -> Option<Entity> {
+    fn unlist(&mut self, id: EntityId) -> Option<Slot> {
         let slot = self.slots.remove(&id)?;
         let roster = self.rosters.get_mut(&slot.region).expect("every entity is on its region's roster");
         roster.remove(&slot);
@@ -189,7 +194,7 @@ impl Entities {
         if let Some(vehicle) = slot.entity.vehicle {
             self.cargo.remove(&(vehicle, id));
         }
-        Some(slot.entity)
+        Some(*slot)
     }
 
     fn locate(&mut self, map: &Map, id: EntityId) {

@@ -16,8 +16,7 @@ pub(crate) struct Roster {
     by_use: [BTreeSet<(MapTime, EntityId)>; 2],
     by_owner: BTreeSet<(PlayerId, MapTime, EntityId)>,
     running_dry: BTreeSet<(MapTime, EntityId)>,
-    /// Consumers on vehicles whose power no rule has worked out yet.
-    pub(super) unwired: BTreeSet<EntityId>,
+    unwired: BTreeSet<EntityId>,
 }
 
 impl Roster {
@@ -44,8 +43,9 @@ impl Roster {
         self.unwired.first().copied()
     }
 
-    pub(super) fn add(&mut self, Slot { entity, runs_dry_at, .. }: &Slot) {
+    pub(super) fn add(&mut self, Slot { entity, runs_dry_at, is_unwired, .. }: &Slot) {
         self.members.insert(entity.id);
+        self.unwired.extend(is_unwired.then_some(entity.id));
         self.running_dry.extend(runs_dry_at.map(|at| (at, entity.id)));
         if let Some(active) = entity.decays_from() {
             self.by_use[usize::from(entity.body == Body::Structure)].insert((active, entity.id));

@@ -90,7 +90,7 @@ fn inv_13_respawning_restores_the_first_pages_at_a_given_place_or_a_spawn() {
         let outside = Some(Pose { position: Vec3::splat(5000.0), yaw: 0.0 });
         assert_eq!(game.refused(Action::Respawn { at: outside }), Refusal::OutsideWorld);
         game.act(Action::Respawn { at });
-        assert_eq!(game.player, Player { pose, ..Player::default() });
+        assert_eq!(game.player, Player { id: "ann".into(), pose, ..Player::default() });
     }
 }
 

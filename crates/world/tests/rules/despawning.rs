@@ -54,11 +54,17 @@ fn r13_a_pile_of_2000_among_3000_occupied_regions_goes_on_time() {
 
     // Work goes on for as long as a deadline is due, so none of it waits for the clock.
     let mut settle = |now| {
-        let mut context =
-            Context { map: &game.map, now: MapTime(now), rng: &mut game.rng, ids: &mut game.ids };
+        let mut context = Context {
+            map: &game.map,
+            now: MapTime(now),
+            rng: &mut game.rng,
+            ids: &mut game.ids,
+            entities: &mut game.entities,
+            hooks: &mut worldkeep_world::hooks::NoHooks,
+        };
         let mut turns = 0;
         for region in &mut regions {
-            while region.next_deadline(&game.map).is_some_and(|due| due.0 <= now) {
+            while region.next_deadline(&game.map, context.entities).is_some_and(|due| due.0 <= now) {
                 assert!((1..=250).contains(&region.advance(&mut context, 250).moves.len()));
                 turns += 1;
             }

@@ -1,12 +1,15 @@
-//! A small catalogue, and one player in one region.
+//! A small catalogue, and one player in one region, with neighbours for the tests that need them.
 
 pub use Destination::Automatic;
 pub use PageId::{Backpack, Hands, Pants, Primary, Secondary, Shirt, Vest};
 use rand::SeedableRng;
+use worldkeep_world::entities::Entities;
 pub use worldkeep_world::{
     Context, Map, Quat, Rng, Vec3, action::*, content::*, effects::*, ids::*, inventory::*, item::*,
     player::*, refusal::Refusal, region::*, space::*, time::MapTime,
 };
+
+use crate::script::Script;
 
 pub const CAN: AssetId = AssetId(1);
 /// 4×2, for the primary holster.
@@ -123,7 +126,13 @@ pub struct Game {
     pub rng: Rng,
     pub ids: IdPool,
     pub player: Player,
+    /// The players who are not acting.
+    pub others: Vec<Player>,
     pub region: Region,
+    /// The region across x = 0.
+    pub west: Region,
+    pub entities: Entities,
+    pub script: Script,
 }
 
 impl Game {
@@ -141,8 +150,12 @@ impl Game {
             now: MapTime(0),
             rng: Rng::seed_from_u64(1),
             ids,
-            player: Player { pose: Pose { position: HOME, yaw: 0.0 }, ..Player::default() },
+            player: Player { id: "ann".into(), pose: Pose { position: HOME, yaw: 0.0 }, ..Player::default() },
             region: Region::new(RegionId::containing(HOME).unwrap(), Timers::default(), []),
+            others: Vec::new(),
+            west: Region::new(RegionId::containing(HOME.with_x(-1.0)).unwrap(), Timers::default(), []),
+            entities: Entities::default(),
+            script: Script::default(),
         }
     }
 
@@ -150,21 +163,38 @@ impl Game {
         let mut content = self.map.content().clone();
         edit(&mut content);
         self.map = Map::new(content).unwrap();
+        self.entities.reindex(&self.map);
     }
 
     /// Runs an action, and checks that a refusal has changed nothing.
     pub fn try_act(&mut self, action: &Action) -> Result<Effects, Refusal> {
-        let state =
-            |game: &Self| (game.player.clone(), game.region.clone(), game.rng.clone(), game.ids.remaining());
+        let state = |game: &Self| {
+            let entities = game
+                .all_entities()
+                .map(|(region, entity)| (region, entity.clone(), game.entities.opener(entity.id).cloned()));
+            let regions = [game.region.clone(), game.west.clone()];
+            (
+                game.player.clone(),
+                regions,
+                entities.collect::<Vec<_>>(),
+                game.rng.clone(),
+                game.ids.remaining(),
+            )
+        };
         let before = state(self);
         let outcome = self.run(action);
         assert!(outcome.is_ok() || state(self) == before, "the refused {action:?} changed something");
         outcome
     }
 
-    fn run(&mut self, action: &Action) -> Result<Effects, Refusal> {
-        let mut context = Context { map: &self.map, now: self.now, rng: &mut self.rng, ids: &mut self.ids };
-        let region = action.region(self.player.pose).ok().flatten().map(|_| &mut self.region);
+    pub fn run(&mut self, action: &Action) -> Result<Effects, Refusal> {
+        let Self { map, now, rng, ids, entities, script, .. } = self;
+        let mut context = Context { map, now: *now, rng, ids, entities, hooks: script };
+        let region = action
+            .region(self.player.pose)
+            .ok()
+            .flatten()
+            .map(|id| if id == self.west.id() { &mut self.west } else { &mut self.region });
         worldkeep_world::act(&mut context, &mut self.player, region, action)
     }
 
@@ -180,12 +210,13 @@ impl Game {
 
     pub fn advance(&mut self, millis: u64, budget: usize) -> Effects {
         self.now = MapTime(millis);
-        let mut context = Context { map: &self.map, now: self.now, rng: &mut self.rng, ids: &mut self.ids };
+        let Self { map, now, rng, ids, entities, script, .. } = self;
+        let mut context = Context { map, now: *now, rng, ids, entities, hooks: script };
         self.region.advance(&mut context, budget)
     }
 
     pub fn deadline(&self) -> Option<u64> {
-        self.region.next_deadline(&self.map).map(|time| time.0)
+        self.region.next_deadline(&self.map, &self.entities).map(|time| time.0)
     }
 
     #[track_caller]

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fixture::*;
+use crate::base::*;
 
 #[derive(Default)]
 pub struct Model {
     /// The latest line for every id ever seen.
     ledger: BTreeMap<ItemId, ItemMove>,
     ground: BTreeMap<ItemId, GroundItem>,
+    entities: BTreeMap<EntityId, (RegionId, Entity)>,
     /// Each of the player's items, and where it was, when last checked.
     owned: BTreeMap<ItemId, (Item, Option<(PageId, Cell)>)>,
 }
@@ -17,7 +18,12 @@ impl Model {
     pub fn follow(&mut self, effects: &Effects, game: &Game) {
         self.book(&effects.moves);
         effects.ground.iter().for_each(|change| self.replay(change));
-        assert!(self.ground.values().eq(game.region.items()), "replaying gives another ground");
+        let lying = game.region.items().chain(game.west.items()).map(|ground| (ground.item.id, ground));
+        assert!(
+            self.ground.values().eq(lying.collect::<BTreeMap<_, _>>().into_values()),
+            "replaying gives another ground"
+        );
+        self.follow_entities(&effects.entities, game);
         self.check_places(game);
         self.check_nothing_changed_silently(game);
     }
@@ -41,9 +47,14 @@ impl Model {
                     restacked += gain;
                     gain != 0
                 }
-                Cause::Loot | Cause::Spawned | Cause::Granted => made,
-                Cause::Despawned | Cause::Cleared => destroyed,
-                Cause::Taken | Cause::Dropped | Cause::Moved => gain == 0,
+                Cause::Loot
+                | Cause::Spawned
+                | Cause::Granted
+                | Cause::Salvaged
+                | Cause::Stocked
+                | Cause::Imported => made,
+                Cause::Despawned | Cause::Cleared | Cause::Built => destroyed,
+                Cause::Taken | Cause::Dropped | Cause::Moved | Cause::Spilled => gain == 0,
                 Cause::Death => gain == 0 || (destroyed && line.asset == KEY),
                 Cause::Consumed => gain < 0 || destroyed,
                 Cause::Changed => line.from == line.to,
@@ -63,15 +74,44 @@ impl Model {
         }
     }
 
+    /// Reading again only the entities that the changes name, once each, gives them all.
+    fn follow_entities(&mut self, changes: &[EntityChange], game: &Game) {
+        assert_eq!(changes.iter().map(|change| change.id).collect::<BTreeSet<_>>().len(), changes.len());
+        for change in changes {
+            assert_eq!(self.entities.remove(&change.id).map(|(region, _)| region), change.from);
+            self.entities
+                .extend(change.to.map(|region| (change.id, (region, game.entity(change.id).clone()))));
+        }
+        assert_eq!(self.entities.len(), game.all_entities().count());
+        for (region, entity) in game.all_entities() {
+            assert_eq!(self.entities[&entity.id], (region, entity.clone()));
+            let carrier = game.entity(entity.vehicle.unwrap_or(entity.id));
+            assert_eq!(RegionId::containing(carrier.transform.position), Some(region));
+        }
+    }
+
     /// Each item is in exactly the one place where the ledger has it.
     fn check_places(&self, game: &Game) {
-        let on_ground = game.region.items().map(|ground| {
-            assert_eq!(RegionId::containing(ground.position), Some(game.region.id()));
-            (&ground.item, Place::Ground(ground.position))
+        let on_ground = [&game.region, &game.west].into_iter().flat_map(|region| {
+            region.items().map(|ground| {
+                assert_eq!(RegionId::containing(ground.position), Some(region.id()));
+                (&ground.item, Place::Ground(ground.position))
+            })
         });
-        let owned = game.player.inventory.items().map(|item| (item, Place::Player));
-        let mut found: Vec<_> =
-            on_ground.chain(owned).map(|(item, place)| (item.id, item.moves, item.amount, place)).collect();
+        let owned = game.others.iter().chain([&game.player]).flat_map(|player| {
+            let banked =
+                player.virtual_storage.values().flat_map(|page| &page.items).map(|placed| &placed.item);
+            player.inventory.items().chain(banked).map(|item| (item, Place::Player))
+        });
+        let stored = game.all_entities().flat_map(|(_, entity)| {
+            let items = entity.contents().into_iter().flat_map(|page| &page.items);
+            items.map(|placed| (&placed.item, Place::Container(entity.id)))
+        });
+        let mut found: Vec<_> = on_ground
+            .chain(owned)
+            .chain(stored)
+            .map(|(item, place)| (item.id, item.moves, item.amount, place))
+            .collect();
         found.sort_by_key(|&(id, ..)| id);
         let present = self.ledger.values().filter(|line| line.to != Place::Nowhere);
         assert_eq!(
@@ -100,7 +140,8 @@ pub fn check_layout(game: &Game) {
         assert_eq!(inventory.page(page).size, given.unwrap_or_default());
     }
     assert!(inventory.pages[..2].iter().all(|holster| holster.items.len() <= 1));
-    for page in &inventory.pages[2..] {
+    let containers = game.all_entities().filter_map(|(_, entity)| entity.contents());
+    for page in inventory.pages[2..].iter().chain(containers).chain(game.player.virtual_storage.values()) {
         let mut covered = BTreeSet::new();
         for Placed { item, cell } in &page.items {
             let Size { width, height } = kinds[&item.asset].size;

@@ -12,22 +12,22 @@ use crate::{
     model::{Model, check_layout},
 };
 
-struct Dice(Rng);
+pub struct Dice(pub Rng);
 
 impl Dice {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         *choices.choose(&mut self.0).unwrap()
     }
 
-    fn owned(&mut self, game: &Game) -> ItemId {
+    pub fn owned(&mut self, game: &Game) -> ItemId {
         game.player.inventory.items().choose(&mut self.0).map_or(ItemId(0), |item| item.id)
     }
 
-    fn amount(&mut self) -> Option<u32> {
+    pub fn amount(&mut self) -> Option<u32> {
         self.0.random_bool(0.3).then(|| self.0.random_range(0..33))
     }
 
-    fn destination(&mut self) -> Destination {
+    pub fn destination(&mut self) -> Destination {
         let page = self.pick(&[Primary, Secondary, Hands, Hands, Backpack, Backpack, Shirt]);
         let cell = cell(self.0.random_range(0..5), self.0.random_range(0..4), self.0.random());
         self.pick(&[Automatic, Automatic, Destination::Page(page), Destination::Cell(page, cell)])
@@ -50,7 +50,7 @@ impl Dice {
         }
     }
 
-    fn action(&mut self, game: &Game) -> Action {
+    pub fn action(&mut self, game: &Game) -> Action {
         let (item, other) = (self.owned(game), self.owned(game));
         match self.0.random_range(0..100) {
             0..20 => take(game.on_ground().choose(&mut self.0).copied().unwrap_or(item), self.destination()),
@@ -75,9 +75,9 @@ impl Dice {
 }
 
 /// Says where play had got to if an assertion fails.
-struct Progress {
-    seed: u64,
-    turn: u64,
+pub struct Progress {
+    pub seed: u64,
+    pub turn: u64,
 }
 
 impl Drop for Progress {

@@ -64,6 +64,7 @@ fn item_10_a_take_is_announced_counted_and_gestured_unless_hands_are_busy() {
             ground: vec![GroundChange::Removed { item, play_effect: true }],
             subjects: vec![item],
             pickup_gesture: !hands_busy,
+            ..Effects::default()
         };
         assert_eq!(game.act(take(item, Automatic)), expected);
         assert_eq!(game.player.items_found, found);
