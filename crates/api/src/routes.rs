@@ -1,6 +1,6 @@
 //! The routes, indexed for look-ups.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use worldkeep_world::space::{REGION_COUNT, RegionId};
 
@@ -68,6 +68,7 @@ pub struct RouteTable {
     pub timeline: u64,
     /// The address of each live lease.
     pub shards: BTreeMap<LeaseId, String>,
+    pub draining: BTreeSet<LeaseId>,
     pub maps: BTreeMap<MapId, MapRoute>,
 }
 
@@ -76,6 +77,8 @@ pub struct MapRoute {
     pub info: v1::MapInfo,
     pub hooks: Option<internal::Hooks>,
     pub power: Option<internal::PowerLead>,
+    /// How many regions each of the map's shards is to hold.
+    pub shares: BTreeMap<LeaseId, usize>,
     /// By region index.
     holders: Vec<Option<LeaseId>>,
 }
@@ -91,18 +94,20 @@ impl From<internal::Routes> for RouteTable {
     fn from(routes: internal::Routes) -> Self {
         let index = |route: internal::MapRoute| {
             let mut holders = vec![None; REGION_COUNT.into()];
+            let shares = route.shares.iter().map(|share| (share.lease, share.regions.len())).collect();
             for share in route.shares {
                 for region in share.regions.into_iter().filter_map(RegionId::from_index) {
                     holders[region.index() as usize] = Some(share.lease);
                 }
             }
-            route
-                .map
-                .map(|info| (info.id, MapRoute { info, hooks: route.hooks, power: route.power, holders }))
+            route.map.map(|info| {
+                (info.id, MapRoute { info, hooks: route.hooks, power: route.power, shares, holders })
+            })
         };
         Self {
             version: routes.version,
             timeline: routes.timeline,
+            draining: routes.shards.iter().filter(|shard| shard.draining).map(|shard| shard.lease).collect(),
             shards: routes.shards.into_iter().map(|shard| (shard.lease, shard.address)).collect(),
             maps: routes.maps.into_iter().filter_map(index).collect(),
         }

@@ -6,6 +6,7 @@ mod host;
 mod live;
 pub mod logging;
 pub mod peers;
+mod replicas;
 mod serve;
 pub mod settings;
 pub mod shutdown;

@@ -24,9 +24,9 @@ fn endpoint(address: &str) -> Result<Endpoint, String> {
     }
 }
 
-/// Whether [`Live`] could connect to `address` if something listened there.
-pub fn check_address(address: &str) -> Result<(), String> {
-    endpoint(address).map(drop)
+/// Whether [`Live`] could connect to each of these comma-separated addresses, if something listened there.
+pub fn check_address(addresses: &str) -> Result<(), String> {
+    addresses.split(',').try_for_each(|address| endpoint(address.trim()).map(drop))
 }
 
 impl Platform for Live {

@@ -17,9 +17,14 @@ use worldkeep_world::content::Content;
 use crate::{
     Host, Transport,
     auth::{AsService, Secret},
+    replicas,
 };
 
+const MIN_ROUTES_PAUSE: Duration = Duration::from_millis(2);
+/// The longest that a replica of persistence takes to notice routes that another has changed.
 pub const ROUTES_INTERVAL: Duration = Duration::from_millis(200);
+/// Persistence holds a poll for this long, and answers the moment that the routes change.
+const ROUTES_WAIT: Duration = Duration::from_secs(1);
 const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -27,9 +32,13 @@ pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transpo
 pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
 pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
 
+/// `address` may list several replicas, with commas between them.
 pub fn persistence(host: &Host, secret: &Secret, address: &str) -> PersistenceClient {
-    PersistenceServiceClient::with_interceptor(host.connect(address), AsService(host.clone(), secret.clone()))
-        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+    PersistenceServiceClient::with_interceptor(
+        replicas::connect(host, address),
+        AsService(host.clone(), secret.clone()),
+    )
+    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
 }
 
 pub fn power(host: &Host, secret: &Secret, address: &str) -> PowerClient {
@@ -75,8 +84,14 @@ pub async fn poll_routes(mut persistence: PersistenceClient, inbox: mpsc::Sender
     let mut known_version = 0;
     let mut outage = Outage::default();
     while !inbox.is_closed() {
-        match within(ROUTES_TIMEOUT, persistence.get_routes(internal::GetRoutesRequest { known_version }))
-            .await
+        match within(
+            ROUTES_TIMEOUT,
+            persistence.get_routes(internal::GetRoutesRequest {
+                known_version,
+                wait_ms: ROUTES_WAIT.as_millis() as u64,
+            }),
+        )
+        .await
         {
             Ok(response) => {
                 outage.ended("read the routes");
@@ -85,9 +100,12 @@ pub async fn poll_routes(mut persistence: PersistenceClient, inbox: mpsc::Sender
                     let _ = inbox.send(Arc::new(routes.into())).await;
                 }
             }
-            Err(status) => outage.failed("read the routes", &status),
+            Err(status) => {
+                outage.failed("read the routes", &status);
+                time::sleep(ROUTES_INTERVAL).await;
+            }
         }
-        time::sleep(ROUTES_INTERVAL).await;
+        time::sleep(MIN_ROUTES_PAUSE).await;
     }
 }
 
