@@ -1,6 +1,7 @@
 //! What every service needs: transport, tasks, tokens, logs and shutdown.
 
 pub mod auth;
+pub mod bulletin;
 pub mod feed;
 mod host;
 mod live;
