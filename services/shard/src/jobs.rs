@@ -60,6 +60,15 @@ pub async fn join(
     Ok(Duration::from_millis(persist("join the cluster", call).await?.lease_period_ms))
 }
 
+/// If this fails, the lease is gone, and its regions with it.
+pub async fn drain(persistence: PersistenceClient, lease: LeaseId) {
+    let call = || {
+        let mut persistence = persistence.clone();
+        async move { persistence.drain(internal::DrainRequest { lease, undo: false }).await }
+    };
+    let _ = persist("drain", call).await;
+}
+
 /// One try is enough: a lease that is not renewed is revoked anyway.
 pub async fn leave(mut persistence: PersistenceClient, lease: LeaseId) {
     let _ = within(FIRST_PATIENCE, persistence.leave(internal::LeaveRequest { lease })).await;

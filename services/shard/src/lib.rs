@@ -39,10 +39,19 @@ pub struct Config {
 pub struct Handle(mpsc::Sender<tenure::Call>);
 
 impl Handle {
-    /// Commits what is pending, and gives up the lease so that other shards need not wait it out.
+    /// Hands the regions to the other shards while it goes on serving, and then halts.
     pub async fn stop(&self) {
+        self.end(true).await;
+    }
+
+    /// Commits what is pending, and gives up the lease so that other shards need not wait it out.
+    pub async fn halt(&self) {
+        self.end(false).await;
+    }
+
+    async fn end(&self, drain: bool) {
         let (done, stopped) = oneshot::channel();
-        if self.0.send(tenure::Call::Stop(done)).await.is_ok() {
+        if self.0.send(tenure::Call::Stop { drain, done }).await.is_ok() {
             let _ = stopped.await;
         }
     }

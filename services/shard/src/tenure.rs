@@ -36,12 +36,20 @@ type Notices = mpsc::Sender<Result<internal::LinkResponse, Status>>;
 
 /// What comes from outside.
 pub enum Call {
-    LinkOpened { origin: Origin, lease: LeaseId, notices: Notices },
+    LinkOpened {
+        origin: Origin,
+        lease: LeaseId,
+        notices: Notices,
+    },
     Commands(Origin, Vec<internal::Command>),
     LinkClosed(LinkId),
     Ask(internal::ReleaseRequest, oneshot::Sender<internal::ReleaseResponse>),
     Nudge,
-    Stop(oneshot::Sender<()>),
+    /// The sender is dropped once the shard has stopped.
+    Stop {
+        drain: bool,
+        done: oneshot::Sender<()>,
+    },
 }
 
 /// The end of a job. An error says why the lease is of no more use.
@@ -52,7 +60,7 @@ enum Answer {
     Peer(PlayerId, Option<Bytes>),
     Content(MapId, u64, Box<Map>),
     Regions(MapId, Vec<LoadedRegion>),
-    Nudged,
+    Nothing,
 }
 
 pub async fn run(host: Host, config: Config, mut inbox: mpsc::Receiver<Call>) {
@@ -93,7 +101,7 @@ pub async fn run(host: Host, config: Config, mut inbox: mpsc::Receiver<Call>) {
 
 /// Without a lease there is nothing to serve. Dropping a call tells its caller so.
 async fn refuse_until_stopped(inbox: &mut mpsc::Receiver<Call>) {
-    while !matches!(inbox.recv().await, None | Some(Call::Stop(_))) {}
+    while !matches!(inbox.recv().await, None | Some(Call::Stop { .. })) {}
 }
 
 struct Link {
@@ -151,27 +159,30 @@ impl<'a> Tenure<'a> {
         let mut calls = Vec::new();
         while !self.shard.has_stopped() {
             tokio::select! {
-                biased;
-                Some(done) = self.jobs.next() => {
-                    self.shard.handle_time(began.elapsed());
-                    self.handle_answer(done?);
-                }
-                Some(routes) = routes.recv() => self.handle_routes(routes),
-                Some(update) = neighbours.recv() => self.shard.handle_neighbour(update),
-                () = &mut tick => {
-                    self.shard.handle_time(began.elapsed());
-                    let pause = if self.shard.handle_tick() { Duration::from_millis(1) } else { TICK };
-                    tick.as_mut().reset(Instant::now() + pause);
-                    if next_heartbeat <= Instant::now() {
-                        next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
-                        self.send_heartbeats();
-                    }
-                }
-                1.. = inbox.recv_many(&mut calls, CALLS_PER_TURN) => {
-                    self.shard.handle_time(began.elapsed());
-                    calls.drain(..).for_each(|call| self.handle_call(call));
-                }
+                            biased;
+                            Some(done) = self.jobs.next() => {
+                                self.shard.handle_time(began.elapsed());
+                                self.handle_answer(done?);
+                            }
+                            Some(routes) = routes.recv() => {
+            self.shard.handle_time(began.elapsed());
+            self.handle_routes(routes);
             }
+                            Some(update) = neighbours.recv() => self.shard.handle_neighbour(update),
+                            () = &mut tick => {
+                                self.shard.handle_time(began.elapsed());
+                                let pause = if self.shard.handle_tick() { Duration::from_millis(1) } else { TICK };
+                                tick.as_mut().reset(Instant::now() + pause);
+                                if next_heartbeat <= Instant::now() {
+                                    next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
+                                    self.send_heartbeats();
+                                }
+                            }
+                            1.. = inbox.recv_many(&mut calls, CALLS_PER_TURN) => {
+                                self.shard.handle_time(began.elapsed());
+                                calls.drain(..).for_each(|call| self.handle_call(call));
+                            }
+                        }
             self.carry_out(&feed);
         }
         Ok(())
@@ -201,10 +212,19 @@ impl<'a> Tenure<'a> {
                 self.asks.insert(self.asks_made, answer);
                 self.shard.handle_ask(self.asks_made, request);
             }
-            Call::Nudge => self.shard.look_for_arrivals(),
-            Call::Stop(done) => {
+            Call::Nudge => self.shard.handle_nudge(),
+            Call::Stop { drain, done } => {
                 self.stop = Some(done);
-                self.shard.handle_stop();
+                if drain {
+                    self.shard.handle_drain();
+                    self.jobs.push(
+                        jobs::drain(self.persistence.clone(), self.lease)
+                            .map(|()| Ok(Answer::Nothing))
+                            .boxed(),
+                    );
+                } else {
+                    self.shard.handle_stop();
+                }
             }
         }
     }
@@ -215,7 +235,7 @@ impl<'a> Tenure<'a> {
             Answer::Peer(player, record) => self.shard.handle_peer_answer(&player, record),
             Answer::Content(id, version, map) => self.shard.handle_content(id, version, *map),
             Answer::Regions(map, regions) => self.shard.handle_regions(map, regions),
-            Answer::Nudged => {}
+            Answer::Nothing => {}
         }
     }
 
@@ -239,7 +259,7 @@ impl<'a> Tenure<'a> {
                 Output::Follow(routes, regions) => feed.follow(routes, regions),
                 Output::Nudge(address) => {
                     let nudge = jobs::nudge(self.peer(address));
-                    self.jobs.push(nudge.map(|()| Ok(Answer::Nudged)).boxed());
+                    self.jobs.push(nudge.map(|()| Ok(Answer::Nothing)).boxed());
                 }
                 Output::LoadContent(id) => {
                     let load = jobs::load_map(self.host.clone(), self.persistence.clone(), id);

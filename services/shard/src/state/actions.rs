@@ -97,6 +97,10 @@ impl Shard {
                 return None;
             }
         };
+        // An action that needs no region stays with the record, which follows the player's other actions.
+        if let Some(region) = region.or_else(|| RegionId::containing(record.player.pose.position)) {
+            self.meter.count_action(RegionKey { map: record.map, region });
+        }
         let time = self.map_time(record.map).expect("an action runs on a served map");
         let mut outcome = v1::Outcome { sequence: act.sequence, time_ms: time.0, ..Default::default() };
         match &result {
@@ -149,6 +153,9 @@ impl Shard {
         }
         self.locate(record, region)?;
         self.check_trunk(record, renewing);
+        if let Action::AtContainer { container, .. } = action {
+            self.reopen_if_lapsed(record, *container);
+        }
         loop {
             let result = self.run_rule(record.map, region, |context, region| {
                 worldkeep_world::act(context, &mut record.player, region, action)

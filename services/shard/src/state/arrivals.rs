@@ -32,9 +32,9 @@ pub struct Arrivals {
 }
 
 impl Shard {
-    pub fn look_for_arrivals(&mut self) {
+    pub(super) fn look_for_arrivals(&mut self) {
         self.arrivals.next.get_or_insert_default();
-        if self.arrivals.asking.is_none() && !self.stopping {
+        if self.arrivals.asking.is_none() && !self.is_stopping() {
             self.arrivals.asking = self.arrivals.next.take();
             self.batch.ask().wants_arrivals = true;
         }

@@ -1,6 +1,9 @@
 //! Group commit: what actions changed, and the messages that must wait until that is in the database.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use prost::Message;
 use worldkeep_api::{
@@ -31,6 +34,8 @@ pub struct Batch {
     pub regions: BTreeMap<RegionKey, internal::RegionRow>,
     /// Records to encode when the batch is sealed, once each however often they changed.
     pub changed_records: Vec<PlayerId>,
+    /// When it got its first change.
+    pub began: Option<Duration>,
     /// The last state of each ground item that changed; `None` if it left the ground.
     ground: BTreeMap<u64, Option<internal::GroundRow>>,
     /// The same for entities; `None` if it was destroyed.
@@ -129,6 +134,7 @@ pub struct Sealed {
     pub wanted_keys: Vec<internal::KeyRow>,
     pub wanted_ids: u64,
     pub wants_arrivals: bool,
+    pub began: Duration,
 }
 
 /// Sealed batches, in order. One commits at a time.
@@ -175,6 +181,7 @@ impl Pipeline {
             wanted_keys: request.wanted_keys.clone(),
             wanted_ids: request.wanted_ids,
             wants_arrivals: request.wants_arrivals,
+            began: batch.began.unwrap_or_default(),
             request: Some(request),
         });
     }

@@ -7,12 +7,13 @@ use worldkeep_api::{
     v1,
 };
 use worldkeep_world::{
-    action::Action,
+    action::{Action, Verb},
     content::Role,
     effects::{CloseReason, Closed},
     entity::{Body, Target},
     ids::EntityId,
     packed,
+    player::Open,
 };
 
 use super::{Origin, ReplyTo, Shard, batch::Author};
@@ -75,6 +76,23 @@ impl Shard {
         }
         self.write_effects(key.map, None, Author::default(), &effects);
         Ok(())
+    }
+
+    /// A lock does not move with its region. So that an action on page 7 outlives a move or a failover,
+    /// the container is opened again for it, with all the checks of opening.
+    pub(super) fn reopen_if_lapsed(&mut self, record: &mut Record, target: Target) {
+        let is_free = self.served(record.map).entities.opener(target.id).is_none();
+        let lapsed =
+            |open: &mut Open| is_free && open.target.id == target.id && open.virtual_storage.is_none();
+        let Some(open) = record.player.open.take_if(lapsed) else { return };
+        let action = Action::Use { target, verb: Verb::Open { quick_grab: false } };
+        let region = Some(target.region);
+        match self.run_rule(record.map, region, |context, region| {
+            worldkeep_world::act(context, &mut record.player, region, &action)
+        }) {
+            Ok(effects) => self.write_effects(record.map, region, Author::default(), &effects),
+            Err(_) => record.player.open = Some(open),
+        }
     }
 
     /// Only a trunk that is really still open keeps a player from opening something else (STORE-4).

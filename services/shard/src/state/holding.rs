@@ -48,8 +48,7 @@ impl Shard {
     pub(super) fn note_placement(&mut self) {
         let routes = self.routes.clone();
         for (&id, route) in &routes.maps {
-            let placed = |region| routes.holder(RegionKey { map: id, region }) == Some(self.lease);
-            if !self.maps.contains_key(&id) && !RegionId::all().any(placed) {
+            if !self.maps.contains_key(&id) && !route.shares.contains_key(&self.lease) {
                 continue;
             }
             let claims = &mut self.maps.entry(id).or_insert_with(|| ServedMap::new(self.lease_period)).claims;
@@ -60,6 +59,11 @@ impl Shard {
             }
             self.load_hooks(id, false);
         }
+    }
+
+    pub(super) fn claim_at_once(&mut self) {
+        self.maps.values_mut().for_each(|served| served.claims.not_before = Duration::ZERO);
+        self.follow_placement();
     }
 
     pub(super) fn follow_placement(&mut self) {
@@ -74,7 +78,7 @@ impl Shard {
     }
 
     fn settle(&mut self, map_id: MapId) {
-        let (mut wanted, mut released) = (Vec::new(), Vec::new());
+        let (mut wanted, mut released, mut heirs) = (Vec::new(), Vec::new(), BTreeSet::new());
         for region in RegionId::all() {
             let key = RegionKey { map: map_id, region };
             let placed = self.routes.holder(key) == Some(self.lease);
@@ -84,20 +88,29 @@ impl Shard {
                 (false, true) => {
                     self.let_go(key);
                     released.push(region.index());
+                    heirs.extend(self.routes.holder(key));
                 }
                 _ => {}
             }
         }
         if !released.is_empty() {
             self.batch.ask().released_regions.push(internal::RegionSet { map_id, regions: released });
+            for address in heirs.iter().filter_map(|heir| self.routes.shards.get(heir)) {
+                self.batch.after_commit(Output::Nudge(address.clone()));
+            }
             self.follow_neighbours(map_id);
         }
+        let has_share =
+            self.routes.maps.get(&map_id).is_some_and(|route| route.shares.contains_key(&self.lease));
+        let not_before = self.now + CLAIM_INTERVAL;
         let ServedMap { claims, regions, .. } = self.served(map_id);
         (claims.settled, claims.claiming) = (wanted.is_empty(), !wanted.is_empty());
         if !wanted.is_empty() {
+            claims.not_before = not_before;
             self.batch.ask().claimed_regions.push(internal::RegionSet { map_id, regions: wanted });
-        } else if regions.is_empty() && claims.loading.is_empty() && !claims.loading_content {
+        } else if !has_share && regions.is_empty() && claims.loading.is_empty() && !claims.loading_content {
             self.maps.remove(&map_id);
+            self.report_soon();
         }
     }
 
@@ -119,14 +132,17 @@ impl Shard {
 
     pub(super) fn handle_claimed_regions(&mut self, maps: &[MapId], rows: Vec<internal::RegionRow>) {
         for &id in maps {
-            let not_before = self.now + CLAIM_INTERVAL;
             let claims = &mut self.served(id).claims;
-            (claims.claiming, claims.not_before) = (false, not_before);
+            claims.claiming = false;
             let won: Vec<_> = rows.iter().filter(|row| row.map_id == id).copied().collect();
             if !won.is_empty() {
                 claims.loading.extend(won.iter().filter_map(|row| RegionId::from_index(row.region)));
                 self.outputs.push_back(Output::LoadRegions(id, won));
             }
+        }
+        if !maps.is_empty() {
+            // A nudge may have come while the claim was on its way.
+            self.follow_placement();
         }
     }
 
@@ -167,6 +183,7 @@ impl Shard {
             (Some(map), version, false);
         RegionId::all().for_each(|region| served.schedule(region));
         self.load_hooks(id, true);
+        self.report_soon();
         self.note_placement();
         self.follow_placement();
     }

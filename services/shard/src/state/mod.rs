@@ -8,9 +8,11 @@ mod arrivals;
 mod batch;
 mod containers;
 mod holding;
+mod leaving;
 mod neighbours;
 mod questions;
 mod records;
+mod report;
 mod served;
 mod sessions;
 mod subscriptions;
@@ -38,7 +40,9 @@ pub use self::holding::LoadedRegion;
 use self::{
     arrivals::Arrivals,
     batch::{Batch, Pipeline},
+    leaving::Phase,
     records::Records,
+    report::Meter,
     served::ServedMap,
 };
 
@@ -86,7 +90,7 @@ pub enum Output {
     LoadRegions(MapId, Vec<internal::RegionRow>),
     /// Pass the changes of these regions' entities to `handle_neighbour`, and no others.
     Follow(Arc<RouteTable>, BTreeSet<RegionKey>),
-    /// Tell the shard at this address that entities are arriving.
+    /// Tell the shard at this address that entities are arriving, or that regions are free.
     Nudge(String),
 }
 
@@ -108,7 +112,8 @@ pub struct Shard {
     batch: Batch,
     pipeline: Pipeline,
     outputs: VecDeque<Output>,
-    stopping: bool,
+    meter: Meter,
+    phase: Phase,
 }
 
 impl Shard {
@@ -129,7 +134,8 @@ impl Shard {
             batch: Batch::default(),
             pipeline: Pipeline::default(),
             outputs: VecDeque::new(),
-            stopping: false,
+            meter: Meter::default(),
+            phase: Phase::Serving,
         }
     }
 
@@ -140,12 +146,14 @@ impl Shard {
 
     /// Does a bounded share of the work that is due, and says whether more is.
     pub fn handle_tick(&mut self) -> bool {
+        self.continue_draining();
         if self.is_overloaded() {
             return false;
         }
         if self.now >= self.next_renewal {
             self.next_renewal = self.now + self.lease_period / RENEWALS_PER_PERIOD;
             self.batch.ask().clocks = self.maps.keys().copied().collect();
+            self.report_soon();
             self.release_idle_records();
             self.look_for_arrivals();
         }
@@ -189,6 +197,7 @@ impl Shard {
     /// The answer to the last `poll_commit`, if the batch is in the database.
     pub fn handle_committed(&mut self, response: internal::CommitResponse) {
         let sealed = self.pipeline.handle_committed();
+        self.meter.note_lag(self.now - sealed.began);
         self.outputs.extend(sealed.after_commit);
         if sealed.wanted_ids > 0 {
             self.ids.add_block(response.first_id..response.first_id + sealed.wanted_ids);
@@ -208,13 +217,10 @@ impl Shard {
         }
     }
 
-    /// From now on new work is turned away.
-    pub fn handle_stop(&mut self) {
-        self.stopping = true;
-    }
-
-    pub fn has_stopped(&self) -> bool {
-        self.stopping && self.pipeline.is_empty() && self.batch.is_empty()
+    /// Another shard has left something for this one.
+    pub fn handle_nudge(&mut self) {
+        self.claim_at_once();
+        self.look_for_arrivals();
     }
 
     pub fn poll_output(&mut self) -> Option<Output> {
@@ -223,6 +229,9 @@ impl Shard {
 
     /// The next batch to commit. While one is on its way the next gathers; an idle shard commits at once.
     pub fn poll_commit(&mut self) -> Option<internal::CommitRequest> {
+        if !self.batch.is_empty() {
+            self.batch.began.get_or_insert(self.now);
+        }
         if self.pipeline.is_empty() && !self.batch.is_empty() {
             self.seal();
         }
@@ -230,7 +239,7 @@ impl Shard {
     }
 
     fn is_overloaded(&self) -> bool {
-        self.stopping || self.pipeline.is_full()
+        self.is_stopping() || self.pipeline.is_full()
     }
 
     /// Called between actions, never within one.
@@ -242,6 +251,8 @@ impl Shard {
 
     fn seal(&mut self) {
         let mut batch = std::mem::take(&mut self.batch);
+        batch.began.get_or_insert(self.now);
+        batch.request.report = self.take_report();
         self.records.write_changed(&mut batch);
         if !self.ids_asked && self.ids.remaining() < ID_BLOCK / 2 {
             self.ids_asked = true;
@@ -256,7 +267,7 @@ impl Shard {
     }
 
     fn bounce_overloaded(&mut self, to: ReplyTo) {
-        self.bounce(to, internal::Bounce { overloaded: !self.stopping, ..Default::default() });
+        self.bounce(to, internal::Bounce { overloaded: !self.is_stopping(), ..Default::default() });
     }
 
     fn bounce_to(&mut self, to: ReplyTo, needs: RegionKey) {

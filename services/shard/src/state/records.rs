@@ -94,6 +94,11 @@ impl Held {
 }
 
 impl Records {
+    /// With those that are on their way.
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
     pub fn write_changed(&mut self, batch: &mut Batch) {
         for player in std::mem::take(&mut batch.changed_records) {
             if let Some(Slot { custody: Custody::Held(held), .. }) = self.slots.get_mut(&player) {
