@@ -7,11 +7,15 @@ use tonic::{
     service::Routes,
     transport::{Server, server::TcpIncoming},
 };
+use tower::{ServiceBuilder, limit::GlobalConcurrencyLimitLayer};
 
 use crate::live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT};
 
 /// Bounds what one connection can have waiting. A game server's unary calls for all its players fit.
 const MAX_CALLS_PER_CONNECTION: u32 = 4096;
+/// Calls that have no reply yet, on all connections. One more is refused at once with RESOURCE_EXHAUSTED.
+/// An open stream does not count.
+const MAX_CALLS: usize = 8192;
 
 /// Serves `routes` until the future is dropped. `services` are their full names, found in `descriptors`.
 pub async fn serve(
@@ -41,6 +45,7 @@ pub async fn serve(
         .http2_keepalive_interval(Some(KEEP_ALIVE_INTERVAL))
         .http2_keepalive_timeout(Some(KEEP_ALIVE_TIMEOUT))
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)
+        .layer(ServiceBuilder::new().load_shed().layer(GlobalConcurrencyLimitLayer::new(MAX_CALLS)))
         .add_routes(routes)
         .serve_with_incoming(incoming)
         .await?;

@@ -6,6 +6,7 @@
 mod catalogues;
 mod hub;
 mod link;
+mod news;
 mod rpc;
 mod shared;
 
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 use tonic::service::Routes;
 use worldkeep_api::gateway::{admin_service_server, world_service_server};
-use worldkeep_runtime::{Host, auth::Secret, peers};
+use worldkeep_runtime::{Host, auth::Secret, bulletin::Bulletin, peers};
 
 use crate::{hub::Hub, rpc::Gateway, shared::Shared};
 
@@ -30,6 +31,9 @@ pub struct Config {
     pub rate_scale: f32,
     /// How fast a player's own reports may move them, in metres a second.
     pub max_speed: f32,
+    /// How often one player may log in, on all gateways that share the bulletin.
+    pub logins_per_minute: u32,
+    pub bulletin: Bulletin,
 }
 
 pub fn start(host: Host, config: Config) -> Routes {
@@ -38,6 +42,8 @@ pub fn start(host: Host, config: Config) -> Routes {
     let hub = Shared::new(Hub::new(host.random_id(), limits));
     host.spawn(hub.clone().tick_forever());
     host.spawn(link::follow_routes(host.clone(), config.secret.clone(), persistence.clone(), hub.clone()));
+    host.spawn(news::post_presence(config.bulletin.clone(), hub.clone()));
+    host.spawn(news::hear_of_logins(config.bulletin.clone(), hub.clone()));
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
     let gateway = Arc::new(Gateway { host, config, hub, persistence, catalogues, power: Default::default() });
     Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))

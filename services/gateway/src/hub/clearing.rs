@@ -39,9 +39,7 @@ impl Hub {
                 .insert(id, Clear { sphere, regions, removed: 0, deadline: self.now + PATIENCE, answer });
             self.send_clears();
         } else {
-            let _ = answer.send(Err(Status::resource_exhausted(
-                "too many clears are waiting: send this one again later",
-            )));
+            let _ = answer.send(Err(self.overloaded("too many clears are waiting")));
         }
         removed
     }

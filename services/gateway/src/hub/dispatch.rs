@@ -162,7 +162,8 @@ impl Hub {
 
     /// A shard for an order that needs no region: where the record is, or will be needed next.
     fn any_shard(&self, id: &PlayerId, player: &Player, order: &Order) -> Option<LeaseId> {
-        if self.is_up(player.holder) {
+        let stays = |lease| self.is_up(lease) && !self.routes.draining.contains(&lease);
+        if stays(player.holder) {
             return Some(player.holder);
         }
         let spread = FxBuildHasher.hash_one(id) as usize;
@@ -173,7 +174,11 @@ impl Hub {
             (None, _) => None,
         };
         near.and_then(|region| self.reachable_holder(region)).or_else(|| {
-            let up: Vec<LeaseId> = self.links.keys().copied().filter(|&lease| self.is_up(lease)).collect();
+            let mut up: Vec<LeaseId> =
+                self.links.keys().copied().filter(|&lease| self.is_up(lease)).collect();
+            if up.iter().any(|&lease| stays(lease)) {
+                up.retain(|&lease| stays(lease));
+            }
             up.get(spread.checked_rem(up.len())?).copied()
         })
     }

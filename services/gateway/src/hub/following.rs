@@ -235,6 +235,17 @@ impl Hub {
         }
     }
 
+    /// Another gateway says that a player has logged in. Only the record is believed, so it is read again.
+    pub fn handle_rumoured_login(&mut self, player: &str, session: u64) {
+        let behind = |(_, player): &(&PlayerId, &Player)| {
+            player.presence.as_ref().is_some_and(|presence| presence.session < session)
+        };
+        if let Some(id) = self.players.get_key_value(player).filter(behind).map(|(id, _)| id.clone()) {
+            self.player(&id).attached = false;
+            self.dispatch(&id);
+        }
+    }
+
     fn end_other_sessions(&mut self, id: &PlayerId, session: u64) {
         if self.player(id).open.as_ref().is_some_and(|open| open.session < session) {
             self.close_container(id, v1::CloseReason::Released);

@@ -32,9 +32,7 @@ impl Hub {
         if self.looks.len() < MAX_LOOKS {
             self.try_look(Look { centre, from, limit, deadline: self.now + PATIENCE, answer });
         } else {
-            let _ = answer.send(Err(Status::resource_exhausted(
-                "too many looks are waiting: send this one again later",
-            )));
+            let _ = answer.send(Err(self.overloaded("too many looks are waiting")));
         }
         seen
     }

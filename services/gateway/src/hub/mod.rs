@@ -26,6 +26,7 @@ use std::{
 use rustc_hash::FxHashMap;
 use tonic::Status;
 use worldkeep_api::routes::{LeaseId, RegionKey, RouteTable};
+use worldkeep_runtime::bulletin;
 use worldkeep_world::ids::PlayerId;
 
 pub use self::{
@@ -61,6 +62,8 @@ pub struct Hub {
     players: FxHashMap<PlayerId, players::Player>,
     /// Orders in all players' queues.
     orders: usize,
+    /// The size of the actions among them.
+    order_bytes: usize,
     /// Players whose next order is to be tried again at the next tick.
     stalled: BTreeSet<PlayerId>,
     mirrors: mirrors::Mirrors,
@@ -69,6 +72,8 @@ pub struct Hub {
     hungry: BTreeSet<StreamId>,
     looks: Vec<looking::Look>,
     clears: BTreeMap<u64, clearing::Clear>,
+    resyncs: u64,
+    overloads: u64,
 }
 
 enum Waiter {
@@ -89,18 +94,40 @@ impl Hub {
             tickets: FxHashMap::default(),
             players: FxHashMap::default(),
             orders: 0,
+            order_bytes: 0,
             stalled: BTreeSet::new(),
             mirrors: mirrors::Mirrors::default(),
             streams: FxHashMap::default(),
             hungry: BTreeSet::new(),
             looks: Vec::new(),
             clears: BTreeMap::new(),
+            resyncs: 0,
+            overloads: 0,
         }
     }
 
     /// Their version is 0 until persistence has answered.
     pub fn routes(&self) -> Arc<RouteTable> {
         self.routes.clone()
+    }
+
+    pub fn presence(&self) -> bulletin::Presence {
+        let followed = self.players.iter().filter(|(_, player)| !player.followers.is_empty());
+        let connected = |(id, player): (&PlayerId, &players::Player)| {
+            let presence = player.presence.as_ref()?;
+            Some(bulletin::Connected {
+                player: id.to_string(),
+                map_id: presence.map,
+                position: presence.pose.position.to_array(),
+            })
+        };
+        bulletin::Presence {
+            gateway: self.id,
+            streams: self.streams.len() as u64,
+            resyncs: self.resyncs,
+            overloads: self.overloads,
+            players: followed.filter_map(connected).collect(),
+        }
     }
 
     pub fn handle_time(&mut self, now: Duration) {
@@ -149,6 +176,12 @@ impl Hub {
         }
         self.forget_players(&status);
         self.mirrors = mirrors::Mirrors::default();
+    }
+
+    /// The refusal of a request for which there is no room. `what` is what there is too much of.
+    fn overloaded(&mut self, what: &str) -> Status {
+        self.overloads += 1;
+        Status::resource_exhausted(format!("{what}: send the request again later"))
     }
 
     fn next_serial(&mut self) -> u64 {

@@ -2,6 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
+use prost::Message;
 use tokio::sync::oneshot;
 use tonic::Status;
 use worldkeep_api::{
@@ -19,7 +20,8 @@ use worldkeep_world::{
 
 use super::{Hub, PATIENCE, StreamId, containers::Open, following::Follower, timed_out};
 
-const MAX_ORDERS: usize = 1 << 18;
+const MAX_ORDERS: usize = 1 << 17;
+const MAX_ORDER_BYTES: usize = 128 << 20;
 const MAX_ORDERS_PER_PLAYER: usize = 256;
 /// A position that no action has stored is stored after this long.
 const SAVE_POSE_AFTER: Duration = Duration::from_secs(25);
@@ -104,6 +106,10 @@ pub struct Order {
 }
 
 impl Order {
+    fn bytes(&self) -> usize {
+        if let Ask::Act { message, .. } = &self.ask { message.encoded_len() } else { 0 }
+    }
+
     pub fn new(actor: Actor, ask: Ask, reply_to: ReplyTo) -> Self {
         Self {
             actor,
@@ -166,12 +172,13 @@ impl Hub {
     pub fn submit(&mut self, mut order: Order) {
         let id = order.actor.player.clone();
         let queued = self.players.get(&id).map_or(0, |player| player.orders.len());
-        if self.orders >= MAX_ORDERS || queued >= MAX_ORDERS_PER_PLAYER {
-            let status =
-                Status::resource_exhausted("too many requests are waiting: send this one again later");
+        if self.orders >= MAX_ORDERS || self.order_bytes >= MAX_ORDER_BYTES || queued >= MAX_ORDERS_PER_PLAYER
+        {
+            let status = self.overloaded("too many requests are waiting");
             return self.deliver(order.reply_to, Err(status));
         }
         order.deadline = self.now + PATIENCE;
+        self.order_bytes += order.bytes();
         let player = self.players.entry(id.clone()).or_default();
         player.last_used = self.now;
         player.orders.push_back(order);
@@ -187,6 +194,7 @@ impl Hub {
     pub(super) fn finish(&mut self, id: &str, index: usize, answer: Result<Answer, Status>) {
         let order = self.player(id).orders.remove(index).expect("the order is in the queue");
         self.orders -= 1;
+        self.order_bytes -= order.bytes();
         if let Some((_, ticket)) = order.sent {
             self.tickets.remove(&ticket);
         }

@@ -44,9 +44,7 @@ impl Hub {
         let player = self.player(id);
         let order = &mut player.orders[index];
         if bounce.overloaded && !matches!(order.ask, Ask::Attach) {
-            let status = Status::resource_exhausted(
-                "the shard has too much work waiting: send the request again later",
-            );
+            let status = self.overloaded("the shard has too much work waiting");
             return self.finish(id, index, Err(status));
         }
         let needs = bounce.needs.as_ref().and_then(RegionKey::of);

@@ -25,6 +25,7 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 const MAX_OPEN_REQUESTS: usize = 4096;
 /// How long to wait for this gateway to reach a version that a client saw on another.
 const CURSOR_PATIENCE: Duration = Duration::from_secs(2);
+const MAX_STREAMS: usize = 1 << 16;
 const SNAPSHOTS_PER_POLL: usize = 64;
 
 pub type StreamId = u64;
@@ -87,7 +88,10 @@ impl Stream {
 }
 
 impl Hub {
-    pub fn open_stream(&mut self, owner: StreamOwner) -> StreamId {
+    pub fn open_stream(&mut self, owner: StreamOwner) -> Result<StreamId, Status> {
+        if self.streams.len() >= MAX_STREAMS {
+            return Err(self.overloaded("the gateway has as many streams as it allows"));
+        }
         let id = self.next_serial();
         let stream = Stream {
             owner,
@@ -109,7 +113,7 @@ impl Hub {
         };
         self.streams.insert(id, stream);
         self.send_heartbeat(id);
-        id
+        Ok(id)
     }
 
     pub fn watch(&mut self, id: StreamId, interest: Interest) {
@@ -244,6 +248,7 @@ impl Hub {
     /// Drops a slow client's events, so that it costs bounded memory and delays nobody.
     fn resynchronise(&mut self, id: StreamId) {
         tracing::debug!(stream = id, "a slow client is resynchronised");
+        self.resyncs += 1;
         let stream = self.stream(id);
         stream.outbox.drop_events();
         stream.outbox.push(Part::Notice(frames::event(Kind::Resync(v1::Resync {}))));

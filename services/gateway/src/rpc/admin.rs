@@ -1,6 +1,7 @@
 //! `AdminService`. Persistence does the work; the gateway checks the caller and passes the pieces on.
 
 use std::{
+    collections::BTreeSet,
     pin::Pin,
     task::{Context, Poll, ready},
     time::Duration,
@@ -10,13 +11,18 @@ use futures::{Stream, StreamExt, stream::BoxStream};
 use tokio::time::sleep;
 use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::{
+    convert,
     gateway::admin_service_server::AdminService,
     internal, names,
     routes::{MapId, RouteTable},
     v1,
 };
 use worldkeep_hooks::Script;
-use worldkeep_runtime::{auth::Role, peers};
+use worldkeep_runtime::{
+    auth::Role,
+    bulletin::Presence,
+    peers::{self, within},
+};
 
 use super::Gateway;
 use crate::hub::PATIENCE;
@@ -109,6 +115,61 @@ impl AdminService for Gateway {
         let pieces = RecordPieces(Some(request.into_inner()));
         let report = self.persistence.clone().audit(pieces).await?.into_inner().report;
         report.map(Response::new).ok_or_else(|| Status::internal("persistence sent no report"))
+    }
+
+    async fn get_status(
+        &self,
+        request: Request<v1::GetStatusRequest>,
+    ) -> Result<Response<v1::GetStatusResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "read the status")?;
+        let stored =
+            within(PATIENCE, self.persistence.clone().get_status(internal::GetStatusRequest {})).await?;
+        let mut status = stored.status.unwrap_or_default();
+        let mut gateways = self.config.bulletin.presences().await;
+        // What this gateway posted may be two seconds old.
+        let own = self.hub.lock().presence();
+        gateways.retain(|posted| posted.gateway != own.gateway);
+        gateways.insert(gateways.partition_point(|posted| posted.gateway < own.gateway), own);
+        for map in &mut status.maps {
+            let id = map.map.as_ref().map(|map| map.id);
+            let connected = gateways
+                .iter()
+                .flat_map(|gateway| &gateway.players)
+                .filter(|player| Some(player.map_id) == id);
+            map.players = connected.map(|player| &player.player).collect::<BTreeSet<_>>().len() as u64;
+        }
+        let describe = |Presence { gateway, streams, resyncs, overloads, players }| v1::GatewayStatus {
+            id: gateway,
+            players: players.len() as u64,
+            streams,
+            resyncs,
+            overloads,
+        };
+        status.gateways = gateways.into_iter().map(describe).collect();
+        Ok(Response::new(status))
+    }
+
+    async fn drain(&self, request: Request<v1::DrainRequest>) -> Result<Response<v1::DrainResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "drain a shard")?;
+        let v1::DrainRequest { shard, undo } = request.into_inner();
+        within(PATIENCE, self.persistence.clone().drain(internal::DrainRequest { lease: shard, undo }))
+            .await?;
+        Ok(Response::new(v1::DrainResponse {}))
+    }
+
+    async fn move_region(
+        &self,
+        request: Request<v1::MoveRegionRequest>,
+    ) -> Result<Response<v1::MoveRegionResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "move a region")?;
+        let v1::MoveRegionRequest { map, region, shard } = request.into_inner();
+        let pin = internal::MoveRegionRequest {
+            map_id: self.map(&map).await?.id,
+            region: convert::region(region)?.index(),
+            lease: shard,
+        };
+        within(PATIENCE, self.persistence.clone().move_region(pin)).await?;
+        Ok(Response::new(v1::MoveRegionResponse {}))
     }
 
     async fn issue_token(

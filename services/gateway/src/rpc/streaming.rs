@@ -22,8 +22,8 @@ pub struct Events {
 }
 
 impl Events {
-    pub fn open(hub: &Shared, caller: &Caller) -> Self {
-        Self { id: hub.lock().open_stream(caller.stream_owner()), hub: hub.clone() }
+    pub fn open(hub: &Shared, caller: &Caller) -> Result<Self, Status> {
+        Ok(Self { id: hub.lock().open_stream(caller.stream_owner())?, hub: hub.clone() })
     }
 }
 

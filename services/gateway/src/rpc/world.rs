@@ -8,7 +8,7 @@ use worldkeep_api::{
     routes::RegionKey,
     v1::{self, clear_request::Area},
 };
-use worldkeep_runtime::auth::Role;
+use worldkeep_runtime::{auth::Role, bulletin::News};
 use worldkeep_world::{Vec3, space::RegionId};
 
 use super::{
@@ -67,6 +67,13 @@ impl WorldService for Gateway {
         caller.require(&[Role::Player, Role::GameServer], "log a player in")?;
         let request = request.into_inner();
         let actor = caller.reader(&request.player)?;
+        let name = actor.player.to_string();
+        self.config.bulletin.count_login(&name, self.config.logins_per_minute).await.map_err(|wait| {
+            Status::resource_exhausted(format!(
+                "the player has logged in too often: try again in {} s",
+                wait.as_secs() + 1
+            ))
+        })?;
         let (routes, named) = (self.routes(&request.map).await?, !request.map.is_empty());
         // A returning player needs no map, however many there are.
         let map_id =
@@ -79,6 +86,7 @@ impl WorldService for Gateway {
         };
         let internal::RecordView { session, player, next_sequence, recent, .. } =
             self.view(actor, Ask::Login(login)).await?;
+        self.config.bulletin.announce(News::Replaced { player: name, session });
         Ok(Response::new(v1::LoginResponse { session, player, next_sequence, recent }))
     }
 
@@ -174,7 +182,7 @@ impl WorldService for Gateway {
         }
         let routes = self.routes(&request.map).await?;
         let interest = requests::interest(&caller, &routes, request)?;
-        let events = Events::open(&self.hub, &caller);
+        let events = Events::open(&self.hub, &caller)?;
         self.hub.lock().watch(events.id, interest);
         Ok(Response::new(events))
     }
@@ -182,7 +190,7 @@ impl WorldService for Gateway {
     async fn play(&self, request: Request<Streaming<v1::PlayRequest>>) -> Reply<Events> {
         let caller = self.caller(&request)?;
         self.routes("").await?;
-        let events = Events::open(&self.hub, &caller);
+        let events = Events::open(&self.hub, &caller)?;
         self.host.spawn(streaming::read_batches(self.hub.clone(), caller, events.id, request.into_inner()));
         Ok(Response::new(events))
     }
