@@ -3,7 +3,9 @@
 mod access;
 mod actions;
 mod base;
+mod failover;
 mod hooks;
+mod overload;
 mod power;
 mod scenarios;
 mod storage;

@@ -104,9 +104,7 @@ async fn r09_a_damaged_crate_is_set_aside_and_reported_once_and_its_region_loads
     let items = yard.act("ada", transact(vec![grant(MEDKIT, 1); 12])).await.items;
     let storing = async {
         for &item in &items {
-            while ada.act_at(sound, put(item, Page::Container)).await == Refusal::NotOpen {
-                ada.apply(sound, OPEN).await;
-            }
+            assert_eq!(ada.act_at(sound, put(item, Page::Container)).await, DONE);
         }
     };
     tokio::join!(storing, yard.cluster.restart(persistence));

@@ -131,39 +131,6 @@ async fn a_game_server_gets_each_event_once_however_many_of_its_players_are_near
 }
 
 #[tokio::test]
-async fn a_client_that_stops_reading_is_resynchronised_and_delays_nobody() {
-    let mut yard = Yard::new().await;
-    let mut slow = yard.join("slow").await.watch().await;
-    let mut quick = yard.join("quick").await.watch().await;
-    let v1::step::Kind::Spawn(mut heavy) = spawn(MEDKIT, home()) else { unreachable!() };
-    heavy.item.as_mut().unwrap().state = Some(vec![7; 1024]);
-
-    // Twelve megabytes: more than HTTP/2's window and the gateway's limit together.
-    for _ in 0..12 {
-        let pile = yard.act("", transact(vec![v1::step::Kind::Spawn(heavy.clone()); 1000])).await.items;
-        quick.until(|mirror| sees(mirror, pile[999])).await;
-        yard.server
-            .clear(v1::ClearRequest {
-                map: String::new(),
-                area: Some(v1::clear_request::Area::Region(region(home()))),
-            })
-            .await
-            .unwrap();
-    }
-    let last = yard.spawn(PISTOL, home()).await;
-    for watcher in [&mut quick, &mut slow] {
-        watcher
-            .until(|mirror| sees(mirror, last) && mirror.regions().len() == 9 && mirror.players().len() == 1)
-            .await;
-    }
-    let resyncs = |watcher: &Watcher| {
-        watcher.events.iter().filter(|event| matches!(event, event::Kind::Resync(_))).count()
-    };
-    assert_eq!((resyncs(&quick), resyncs(&slow)), (0, 1));
-    assert!(slow.mirror.regions().eq(quick.mirror.regions()));
-}
-
-#[tokio::test]
 async fn a_stream_goes_on_without_a_gap_when_its_shards_are_killed() {
     let mut yard = Yard::new().await;
     let mut ada = yard.join("ada").await;
