@@ -21,7 +21,13 @@ CREATE TABLE leases (
     map_name TEXT NOT NULL,
     last_batch BIGINT NOT NULL DEFAULT 0,
     expires_unix_ms BIGINT NOT NULL,
-    revoked BOOLEAN NOT NULL DEFAULT FALSE
+    revoked BOOLEAN NOT NULL DEFAULT FALSE,
+    draining BOOLEAN NOT NULL DEFAULT FALSE,
+    ready_maps TEXT NOT NULL DEFAULT '',
+    records BIGINT NOT NULL DEFAULT 0,
+    actions BIGINT NOT NULL DEFAULT 0,
+    commit_lag_us BIGINT NOT NULL DEFAULT 0,
+    earlier_commit_lag_us BIGINT NOT NULL DEFAULT 0
 ) WITH (fillfactor = 20);
 CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
 
@@ -57,7 +63,26 @@ CREATE TABLE placements (
     curve_start BIGINT NOT NULL,
     curve_end BIGINT NOT NULL,
     lease BIGINT NOT NULL,
-    PRIMARY KEY (map_id, curve_start)
+    planned_unix_ms BIGINT NOT NULL,
+    pause_ms BIGINT NOT NULL,
+    PRIMARY KEY (map_id, lease)
+);
+
+CREATE TABLE pins (
+    map_id BIGINT NOT NULL,
+    region BIGINT NOT NULL CHECK (region BETWEEN 0 AND 4095),
+    lease BIGINT NOT NULL,
+    PRIMARY KEY (map_id, region)
+);
+
+-- Commits only insert here, so shards that report the same region never wait for each other.
+CREATE TABLE load_reports (
+    lease BIGINT NOT NULL,
+    batch BIGINT NOT NULL,
+    written_unix_ms BIGINT NOT NULL,
+    format BIGINT NOT NULL,
+    loads BYTEA NOT NULL,
+    PRIMARY KEY (lease, batch)
 );
 
 CREATE TABLE regions (

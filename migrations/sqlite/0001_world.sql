@@ -20,7 +20,13 @@ CREATE TABLE leases (
     map_name TEXT NOT NULL,
     last_batch INTEGER NOT NULL DEFAULT 0,
     expires_unix_ms INTEGER NOT NULL,
-    revoked INTEGER NOT NULL DEFAULT FALSE
+    revoked INTEGER NOT NULL DEFAULT FALSE,
+    draining INTEGER NOT NULL DEFAULT FALSE,
+    ready_maps TEXT NOT NULL DEFAULT '',
+    records INTEGER NOT NULL DEFAULT 0,
+    actions INTEGER NOT NULL DEFAULT 0,
+    commit_lag_us INTEGER NOT NULL DEFAULT 0,
+    earlier_commit_lag_us INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
 
@@ -56,7 +62,26 @@ CREATE TABLE placements (
     curve_start INTEGER NOT NULL,
     curve_end INTEGER NOT NULL,
     lease INTEGER NOT NULL,
-    PRIMARY KEY (map_id, curve_start)
+    planned_unix_ms INTEGER NOT NULL,
+    pause_ms INTEGER NOT NULL,
+    PRIMARY KEY (map_id, lease)
+) STRICT;
+
+CREATE TABLE pins (
+    map_id INTEGER NOT NULL,
+    region INTEGER NOT NULL CHECK (region BETWEEN 0 AND 4095),
+    lease INTEGER NOT NULL,
+    PRIMARY KEY (map_id, region)
+) STRICT;
+
+-- Commits only insert here, so shards that report the same region never wait for each other.
+CREATE TABLE load_reports (
+    lease INTEGER NOT NULL,
+    batch INTEGER NOT NULL,
+    written_unix_ms INTEGER NOT NULL,
+    format INTEGER NOT NULL,
+    loads BLOB NOT NULL,
+    PRIMARY KEY (lease, batch)
 ) STRICT;
 
 CREATE TABLE regions (

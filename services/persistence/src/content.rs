@@ -16,7 +16,7 @@ use crate::{
     Result, Store,
     database::{Sql, Transaction},
     placement::CURVE,
-    routes::Replanning,
+    replanning::Replanning,
     service::next_piece,
 };
 
@@ -46,7 +46,7 @@ pub async fn import(store: &Store, pieces: Streaming<ImportMapRequest>) -> Resul
             .column("loot_points", weights.values().copied());
     transaction.execute(insert).await?;
     // Last, so that a large import does not hold up shards that join or fail.
-    Replanning::within(store, transaction).await?.commit().await?;
+    Replanning::within(store, transaction).await?.commit_import(map as u32).await?;
     tracing::info!(map = name, version, "imported a map");
     Ok(MapInfo { id: map as u32, name, content_version: version as u64 })
 }

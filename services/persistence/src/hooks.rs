@@ -8,7 +8,7 @@ use worldkeep_api::internal::{Hooks, SetHooksRequest};
 use crate::{
     Result, Store,
     database::{Sql, Transaction},
-    routes::Replanning,
+    replanning::Replanning,
 };
 
 const MAX_SCRIPT_BYTES: usize = 256 << 10;

@@ -1,9 +1,19 @@
 //! Making and revoking leases. Their rows are never deleted: a missing one would be taken for a gap.
 
-use tonic::Status;
-use worldkeep_api::{internal::JoinRequest, names};
+use std::collections::BTreeSet;
 
-use crate::{Result, Store, database::Sql, routes::Replanning};
+use tonic::Status;
+use worldkeep_api::{
+    internal::{CommitRequest, DrainRequest, JoinRequest},
+    names,
+};
+
+use crate::{
+    Result, Store,
+    database::{Sql, Transaction},
+    placement::Shard,
+    replanning::Replanning,
+};
 
 const MAX_ADDRESS_BYTES: usize = 512;
 const REVOKE_ALL: &str = "UPDATE leases SET revoked = TRUE WHERE NOT revoked";
@@ -50,6 +60,50 @@ pub async fn leave(store: &Store, lease: u64) -> Result<()> {
     check_id(lease)?;
     let leaving = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND id = $1");
     revoke(store, leaving.bind(lease)).await.map(drop)
+}
+
+pub async fn drain(store: &Store, DrainRequest { lease, undo }: DrainRequest) -> Result<()> {
+    let mut change = Replanning::begin(store).await?;
+    if find(&live(change.transaction()).await?, lease)?.draining != undo {
+        return change.commit_unchanged().await;
+    }
+    change.execute(Sql::new("UPDATE leases SET draining = $2 WHERE id = $1").bind(lease).bind(!undo)).await?;
+    change.commit().await?;
+    tracing::info!(lease, "a shard {} draining", if undo { "stopped" } else { "started" });
+    Ok(())
+}
+
+/// The column `ready_maps`: ids in order, with commas between them.
+pub fn ready_text(maps: &[u32]) -> String {
+    Vec::from_iter(BTreeSet::from_iter(maps).into_iter().map(u32::to_string)).join(",")
+}
+
+/// Notes what a committed batch reported, unless a later batch has overtaken it.
+pub async fn set_ready(store: &Store, batch: &CommitRequest, ready_maps: &str) -> Result<()> {
+    let mut change = Replanning::begin(store).await?;
+    let update = Sql::new("UPDATE leases SET ready_maps = $3 WHERE id = $1 AND last_batch = $2");
+    change.execute(update.bind(batch.lease).bind(batch.batch).bind(ready_maps)).await?;
+    let moved = change.replan(None).await?;
+    change.commit_in_place(moved).await
+}
+
+/// Oldest first.
+pub async fn live(transaction: &mut Transaction) -> Result<Vec<Shard>> {
+    let live = Sql::new(
+        "SELECT id, map_name, draining, ready_maps FROM leases WHERE NOT revoked ORDER BY seniority",
+    );
+    let shard = |(lease, map, draining, ready): (i64, String, bool, String)| Shard {
+        lease: lease as u64,
+        map,
+        draining,
+        ready_maps: ready.split(',').filter_map(|id| id.parse().ok()).collect(),
+    };
+    Ok(transaction.query(live).await?.into_iter().map(shard).collect())
+}
+
+pub fn find(live: &[Shard], lease: u64) -> Result<&Shard> {
+    let found = live.iter().find(|shard| shard.lease == lease);
+    found.ok_or_else(|| Status::not_found(format!("there is no live shard {lease}")))
 }
 
 pub async fn revoke_all(store: &Store) -> Result<()> {

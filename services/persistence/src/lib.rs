@@ -4,10 +4,11 @@
 //!
 //! Nothing deadlocks, because locks are taken in one order. A commit locks its own lease, then rows that
 //! the lease holds, then the id counter, and skips any other row that is locked. Whatever changes the
-//! routes locks the `cluster` row, then leases, hooks or leads, and nothing that a commit waits for.
+//! routes locks the `cluster` row, then leases, plans, hooks or leads, and nothing that a commit waits for.
 //! An import locks its map's row, and makes players in the order in which a commit does.
 
 mod audit;
+mod balancer;
 mod commit;
 mod content;
 mod database;
@@ -16,13 +17,19 @@ mod ground;
 mod hooks;
 mod leases;
 mod ledger;
+mod loads;
+mod pins;
 mod placement;
+mod plans;
 mod power;
 mod prune;
+mod replanning;
+mod route_watch;
 mod routes;
 mod saves;
 mod service;
 mod set_aside;
+mod status;
 mod supervisor;
 
 use std::time::Duration;
@@ -39,9 +46,10 @@ use worldkeep_api::{
 use worldkeep_runtime::{
     Host,
     auth::{OnlyServices, Secret},
+    bulletin::Bulletin,
 };
 
-use crate::{database::Transaction, service::Service};
+use crate::{database::Transaction, route_watch::RouteWatch, service::Service};
 
 pub const SERVICE_NAME: &str = persistence_service_server::SERVICE_NAME;
 pub const DEFAULT_LEASE_PERIOD: Duration = Duration::from_secs(3);
@@ -59,11 +67,19 @@ pub struct Config {
     pub ledger_retention: Option<Duration>,
     /// No other process uses the database, so its leases and leads are dead, and are ended at start.
     pub sole_cluster: bool,
+    /// Tells other replicas at once that the routes have changed.
+    pub bulletin: Bulletin,
 }
 
 impl Config {
     pub fn new(secret: Secret) -> Self {
-        Self { secret, lease_period: DEFAULT_LEASE_PERIOD, ledger_retention: None, sole_cluster: false }
+        Self {
+            secret,
+            lease_period: DEFAULT_LEASE_PERIOD,
+            ledger_retention: None,
+            sole_cluster: false,
+            bulletin: Bulletin::local(),
+        }
     }
 }
 
@@ -80,13 +96,15 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     if !(MIN_LEASE_PERIOD..=MAX_LEASE_PERIOD).contains(&config.lease_period) {
         return Err(StartError::LeasePeriod(config.lease_period));
     }
-    let store = Store { host: host.clone(), database, lease_period: config.lease_period };
+    let routes = RouteWatch::start(&host, database.clone(), config.bulletin);
+    let store = Store { host: host.clone(), database, lease_period: config.lease_period, routes };
     routes::create(&store).await.map_err(StartError::Database)?;
     if config.sole_cluster {
         leases::revoke_all(&store).await.map_err(StartError::Database)?;
         power::end_expired(&store, i64::MAX).await.map_err(StartError::Database)?;
     }
     host.spawn(supervisor::run(store.clone()));
+    host.spawn(balancer::run(store.clone()));
     if let Some(retention) = config.ledger_retention {
         host.spawn(prune::run(store.clone(), retention));
     }
@@ -101,6 +119,7 @@ struct Store {
     host: Host,
     database: Database,
     lease_period: Duration,
+    routes: RouteWatch,
 }
 
 impl Store {

@@ -8,7 +8,7 @@ use crate::{
     Result, Store,
     database::{Sql, Transaction},
     leases,
-    routes::Replanning,
+    replanning::Replanning,
 };
 
 pub async fn lead(store: &Store, PowerLead { replica, address }: &PowerLead) -> Result<()> {

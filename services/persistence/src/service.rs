@@ -10,7 +10,9 @@ use tokio::{
 use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
 
-use crate::{Result, Store, audit, commit, content, entities, ground, hooks, leases, power, routes, saves};
+use crate::{
+    Result, Store, audit, commit, content, entities, ground, hooks, leases, pins, power, saves, status,
+};
 
 /// Of imports, of exports and of audits: each holds much memory and a connection.
 const MAX_LONG_CALLS: usize = 2;
@@ -72,8 +74,32 @@ impl PersistenceService for Service {
         &self,
         request: Request<internal::GetRoutesRequest>,
     ) -> Result<Response<internal::GetRoutesResponse>> {
-        let routes = routes::read(&self.store, request.get_ref().known_version).await?;
+        let internal::GetRoutesRequest { known_version, wait_ms } = request.into_inner();
+        let routes = self.store.routes.newer_than(known_version, Duration::from_millis(wait_ms)).await?;
         Ok(Response::new(internal::GetRoutesResponse { routes }))
+    }
+
+    async fn get_status(
+        &self,
+        _: Request<internal::GetStatusRequest>,
+    ) -> Result<Response<internal::GetStatusResponse>> {
+        Ok(Response::new(internal::GetStatusResponse { status: Some(status::read(&self.store).await?) }))
+    }
+
+    async fn drain(
+        &self,
+        request: Request<internal::DrainRequest>,
+    ) -> Result<Response<internal::DrainResponse>> {
+        leases::drain(&self.store, request.into_inner()).await?;
+        Ok(Response::new(internal::DrainResponse {}))
+    }
+
+    async fn move_region(
+        &self,
+        request: Request<internal::MoveRegionRequest>,
+    ) -> Result<Response<internal::MoveRegionResponse>> {
+        pins::set(&self.store, request.into_inner()).await?;
+        Ok(Response::new(internal::MoveRegionResponse {}))
     }
 
     async fn load_ground(

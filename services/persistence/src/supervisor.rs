@@ -19,18 +19,21 @@ pub async fn run(store: Store) {
     let (mut contact, mut outage) = (None, Outage::default());
     loop {
         let looked = time::timeout(period, look(&store, contact.take())).await;
+        let mut next_look = Instant::now() + period / LOOKS_PER_PERIOD;
         match looked.unwrap_or_else(|_| Err(Status::unavailable("the database does not answer"))) {
-            Ok(unbroken) => {
+            Ok((unbroken, first_expiry)) => {
+                next_look = first_expiry.map_or(next_look, |expiry| expiry.min(next_look));
                 contact = Some(unbroken);
                 outage.ended(TASK);
             }
             Err(status) => outage.failed(TASK, &status),
         }
-        time::sleep(period / LOOKS_PER_PERIOD).await;
+        time::sleep_until(next_look).await;
     }
 }
 
-async fn look(store: &Store, before: Option<Contact>) -> Result<Contact> {
+/// Also returns when the first lease will have expired, if none has yet.
+async fn look(store: &Store, before: Option<Contact>) -> Result<(Contact, Option<Instant>)> {
     let probe = Sql::new(
         "SELECT {now}, (SELECT MIN(expires_unix_ms) FROM leases WHERE NOT revoked),
                 (SELECT MIN(expires_unix_ms) FROM power_leads)",
@@ -50,7 +53,8 @@ async fn look(store: &Store, before: Option<Contact>) -> Result<Contact> {
     if due(first_lead) {
         power::end_expired(store, unix_ms).await?;
     }
-    Ok(contact)
+    let left_ms = first_lease.and_then(|expiry| u64::try_from(expiry - unix_ms).ok());
+    Ok((contact, left_ms.and_then(|left_ms| contact.last.checked_add(Duration::from_millis(left_ms + 1)))))
 }
 
 /// A run of answers from the database, with no failure or long silence between them.

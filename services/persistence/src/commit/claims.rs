@@ -23,9 +23,10 @@ pub async fn take(transaction: &mut Transaction, batch: &CommitRequest) -> Resul
                  SELECT map_id, region FROM regions AS wanted
                  WHERE map_id = $2 AND region {in}($3)
                    AND (holder IS NULL OR (SELECT revoked FROM leases WHERE id = wanted.holder))
-                   AND EXISTS (
-                       SELECT 1 FROM placements
-                       WHERE map_id = $2 AND lease = $1 AND curve_start <= wanted.curve AND wanted.curve < curve_end)
+                   AND COALESCE(
+                       (SELECT lease = $1 FROM pins WHERE map_id = $2 AND region = wanted.region),
+                       curve >= (SELECT curve_start FROM placements WHERE map_id = $2 AND lease = $1)
+                           AND curve < (SELECT curve_end FROM placements WHERE map_id = $2 AND lease = $1))
                  {skip_locked})",
         );
         transaction.execute(regions.bind(batch.lease).bind(set.map_id).bind(indices(set))).await?;

@@ -3,34 +3,25 @@
 mod check;
 mod claims;
 mod questions;
+mod renewal;
 mod writes;
 
 pub use questions::reserve_ids;
 use worldkeep_api::internal::{CommitRequest, CommitResponse, CommitStatus};
 
-use crate::{
-    Result, Store,
-    database::{Sql, Transaction},
-    entities, leases,
-};
-
-/// How a batch stands to its lease's last.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Turn {
-    Next,
-    Repeat,
-    Stale,
-    Revoked,
-    Gap,
-}
+use self::renewal::Turn;
+use crate::{Result, Store, entities, leases, loads};
 
 pub async fn commit(store: &Store, batch: &CommitRequest) -> Result<CommitResponse> {
     check::batch(batch)?;
     let bare = |status: CommitStatus| Ok(CommitResponse { status: status.into(), ..Default::default() });
     let mut transaction = store.write().await?;
-    let status = match take_turn(store, &mut transaction, batch).await? {
+    let (turn, readiness) = renewal::take_turn(store, &mut transaction, batch).await?;
+    let status = match turn {
         Turn::Next => {
+            let loads = loads::encode(batch);
             let mut statements = writes::rows(batch)?;
+            statements.extend(loads.as_deref().map(|loads| loads::insert(batch, loads)));
             statements.extend(questions::advance_clocks(store, batch));
             transaction.execute_together(statements).await?;
             transaction.execute_together(writes::releases(batch)).await?;
@@ -68,37 +59,12 @@ pub async fn commit(store: &Store, batch: &CommitRequest) -> Result<CommitRespon
         more_arrivals,
     };
     transaction.commit().await?;
-    Ok(response)
-}
-
-/// Locks the lease, which fences off its revocation, and renews it for the next batch or a repeat.
-async fn take_turn(store: &Store, transaction: &mut Transaction, batch: &CommitRequest) -> Result<Turn> {
-    let renew_after = |last_batch: u64| {
-        Sql::new(
-            "UPDATE leases SET last_batch = $2, expires_unix_ms = {now} + $3
-             WHERE id = $1 AND last_batch = $4 AND NOT revoked",
-        )
-        .bind(batch.lease)
-        .bind(batch.batch)
-        .bind(store.lease_period_ms())
-        .bind(last_batch)
-    };
-    if transaction.execute(renew_after(batch.batch - 1)).await? == 1 {
-        return Ok(Turn::Next);
+    // Apart from the batch, because replanning locks the cluster before any lease. If it fails, the next
+    // report differs again.
+    if let Some(ready_maps) = readiness
+        && let Err(status) = leases::set_ready(store, batch, &ready_maps).await
+    {
+        tracing::warn!(lease = batch.lease, "cannot note a shard's ready maps yet: {}", status.message());
     }
-    let lease = Sql::new("SELECT revoked, last_batch FROM leases WHERE id = $1 {lock}").bind(batch.lease);
-    let last_batch = match transaction.optional::<(bool, i64)>(lease).await? {
-        None => return Ok(Turn::Gap),
-        Some((true, _)) => return Ok(Turn::Revoked),
-        Some((false, last_batch)) => last_batch as u64,
-    };
-    let turn = match batch.batch.checked_sub(last_batch) {
-        None => return Ok(Turn::Stale),
-        Some(0) => Turn::Repeat,
-        Some(1) => Turn::Next,
-        Some(_) => return Ok(Turn::Gap),
-    };
-    // Rewriting the row makes the answer to a repeat wait for the standby too.
-    transaction.execute(renew_after(last_batch)).await?;
-    Ok(turn)
+    Ok(response)
 }

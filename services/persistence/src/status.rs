@@ -1,0 +1,91 @@
+//! Who serves what, and how busy they are, at one moment.
+
+use std::collections::BTreeMap;
+
+use worldkeep_api::{
+    routes::{LeaseId, MapId},
+    v1::{GetStatusResponse, MapStatus, ShardStatus, ShareStatus},
+};
+use worldkeep_world::space::REGION_COUNT;
+
+use crate::{
+    Result, Store,
+    database::{Sql, Transaction},
+    loads::Reports,
+    placement::{Load, Placement},
+    plans, power, routes,
+};
+
+pub async fn read(store: &Store) -> Result<GetStatusResponse> {
+    let mut snapshot = store.database.snapshot().await?;
+    let shards = shards(store, &mut snapshot).await?;
+    let (mut plans, mut reports) = (plans::read(&mut snapshot).await?, Reports::read(&mut snapshot).await?);
+    let (mut held, mut leads) = (held(&mut snapshot).await?, power::leads(&mut snapshot).await?);
+    let mut maps = Vec::new();
+    for map in routes::maps(&mut snapshot).await? {
+        let placement = plans.remove(&map.id).unwrap_or_default().placement;
+        let mut shares = planned(&placement, &reports.take(map.id));
+        for (lease, regions) in held.remove(&map.id).unwrap_or_default() {
+            shares.entry(lease).or_default().regions = regions;
+        }
+        let of_shard =
+            |shard: &ShardStatus| Some(ShareStatus { shard: shard.id, ..shares.remove(&shard.id)? });
+        let shares: Vec<_> = shards.iter().filter_map(of_shard).collect();
+        maps.push(MapStatus {
+            unserved_regions: u32::from(REGION_COUNT) - shares.iter().map(|share| share.regions).sum::<u32>(),
+            shares,
+            power: leads.remove(&map.id).map(|lead| lead.address).unwrap_or_default(),
+            players: 0,
+            map: Some(map),
+        });
+    }
+    Ok(GetStatusResponse { maps, shards, gateways: Vec::new() })
+}
+
+fn planned(placement: &Placement, load: &Load) -> BTreeMap<LeaseId, ShareStatus> {
+    let mut shares =
+        BTreeMap::from_iter(placement.standing_by.iter().map(|&lease| (lease, ShareStatus::default())));
+    for (run, actions_per_second) in placement.runs.iter().zip(placement.totals(&load.rates)) {
+        let share = shares.entry(run.lease).or_default();
+        share.planned_regions = placement.regions(run).count() as u32;
+        share.actions_per_second = actions_per_second;
+        share.pinned = placement.pinned_to(run.lease).map(Into::into).collect();
+    }
+    shares
+}
+
+async fn held(snapshot: &mut Transaction) -> Result<BTreeMap<MapId, Vec<(LeaseId, u32)>>> {
+    let counts = Sql::new(
+        "SELECT map_id, holder, COUNT(*) FROM regions WHERE holder IS NOT NULL GROUP BY map_id, holder",
+    );
+    let mut held = BTreeMap::<_, Vec<_>>::new();
+    for (map, holder, regions) in snapshot.query::<(i64, i64, i64)>(counts).await? {
+        held.entry(map as MapId).or_default().push((holder as LeaseId, regions as u32));
+    }
+    Ok(held)
+}
+
+type LeaseColumns = (i64, String, String, bool, i64, i64, i64, i64, i64);
+
+async fn shards(store: &Store, snapshot: &mut Transaction) -> Result<Vec<ShardStatus>> {
+    let live = Sql::new(
+        "SELECT id, address, map_name, draining, records, actions, commit_lag_us, earlier_commit_lag_us,
+                {now} - expires_unix_ms + $1
+         FROM leases WHERE NOT revoked ORDER BY seniority",
+    );
+    let rows: Vec<LeaseColumns> = snapshot.query(live.bind(store.lease_period_ms())).await?;
+    let shard =
+        |(id, address, map, draining, records, actions, lag_us, earlier_lag_us, silent_ms): LeaseColumns| {
+            ShardStatus {
+                id: id as u64,
+                address,
+                map,
+                draining,
+                records: records as u64,
+                actions: actions as u64,
+                commit_lag_ms: lag_us.max(earlier_lag_us) as f64 / 1000.0,
+                silent_ms: silent_ms.max(0) as u64,
+            }
+        };
+    Ok(rows.into_iter().map(shard).collect())
+}
