@@ -3,13 +3,19 @@
 //! Nothing here is needed for play. With Redis it is shared by the cluster; without, or while Redis is
 //! away, by this process.
 
+mod link;
 mod local;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod wire;
 
 use std::{fmt, sync::Arc, time::Duration};
 
 use tokio::sync::mpsc;
 
-use self::local::Local;
+pub use self::link::InvalidUrl;
+use self::{local::Local, shared::Shared};
 
 /// How long a gateway is listed after its last post.
 const PRESENCE_LIFETIME: Duration = Duration::from_secs(6);
@@ -45,17 +51,28 @@ pub struct Connected {
 #[derive(Clone)]
 pub struct Bulletin {
     local: Arc<Local>,
+    shared: Option<Arc<Shared>>,
 }
 
 impl Bulletin {
     /// A bulletin for this process alone. It is deterministic, and spawns nothing.
     pub fn local() -> Self {
-        Self { local: Arc::default() }
+        Self { local: Arc::default(), shared: None }
+    }
+
+    /// A bulletin for all who use this Redis. A tokio task connects, and reconnects until the last clone is
+    /// dropped. A Redis that hangs delays the calls of one moment by 50 ms, and then none until it is back.
+    pub fn redis(url: &str) -> Result<Self, InvalidUrl> {
+        let local = Arc::<Local>::default();
+        Ok(Self { shared: Some(Arc::new(Shared::open(url, local.clone())?)), local })
     }
 
     /// Tells every subscriber, this process's own too. It never waits: who cannot keep up misses it.
     pub fn announce(&self, news: News) {
         self.local.announce(&news);
+        if let Some(shared) = &self.shared {
+            shared.announce(news);
+        }
     }
 
     /// The news from now on.
@@ -65,22 +82,36 @@ impl Bulletin {
 
     /// Replaces what is known of a gateway, for six seconds. It never waits.
     pub fn post(&self, presence: Presence) {
+        if let Some(shared) = &self.shared {
+            shared.post(&presence);
+        }
         self.local.post(presence);
     }
 
-    /// Every gateway's last post, in order of id.
+    /// Every gateway's last post, in order of id. While Redis is away, only this process's own.
     pub async fn presences(&self) -> Vec<Presence> {
-        self.local.presences().into_values().collect()
+        let mut presences = self.local.presences();
+        if let Some(shared) = &self.shared {
+            for presence in shared.presences().await {
+                presences.entry(presence.gateway).or_insert(presence);
+            }
+        }
+        presences.into_values().collect()
     }
 
     /// Counts a login. Past the limit, the error says how long the player must wait.
     pub async fn count_login(&self, player: &str, per_minute: u32) -> Result<(), Duration> {
-        self.local.count_login(player, per_minute)
+        // Counting here as well keeps the start of an outage from being a fresh allowance.
+        let here = self.local.count_login(player, per_minute);
+        match &self.shared {
+            Some(shared) => shared.count_login(player, per_minute).await.unwrap_or(here),
+            None => here,
+        }
     }
 }
 
 impl fmt::Debug for Bulletin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Bulletin").finish_non_exhaustive()
+        f.debug_struct("Bulletin").field("redis", &self.shared.is_some()).finish_non_exhaustive()
     }
 }
