@@ -195,7 +195,7 @@ async fn a_wrong_password_is_an_outage_and_stays_out_of_the_log() {
     let bulletin = Bulletin::redis(&server.url().replace(PASSWORD, "swordfish")).unwrap();
     until("a line in the log", async || fs::read_to_string(&log).unwrap().contains("is away")).await;
     let text = format!("{} {bulletin:?}", fs::read_to_string(&log).unwrap());
-    assert!(text.contains("authentication") && !text.contains("swordfish"), "{text}");
+    assert!(text.contains("WRONGPASS") && !text.contains("swordfish"), "{text}");
     assert_alone(&bulletin);
 }
 
