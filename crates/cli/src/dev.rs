@@ -22,7 +22,7 @@ use crate::{
     import::{Upload, map_name, name_of},
     output, remote,
     secret::SecretArgs,
-    services::{self, ANY_PORT, GATEWAY_ADDRESS, Periods, PlayerLimits, Port, Services},
+    services::{self, ANY_PORT, GATEWAY_ADDRESS, Periods, PlayerLimits, Port, Redis, Services},
 };
 
 const DEMO_NAME: &str = "demo";
@@ -51,6 +51,8 @@ pub struct Dev {
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,
     #[command(flatten)]
+    redis: Redis,
+    #[command(flatten)]
     limits: PlayerLimits,
     #[command(flatten)]
     periods: Periods,
@@ -62,11 +64,16 @@ impl Dev {
     pub async fn run(self) -> anyhow::Result<()> {
         // What is most likely to be wrong comes first, before anything is written.
         let upload = self.load_map()?;
+        let bulletin = self.redis.bulletin()?;
         let given_secret = self.secret.optional()?;
         let folder = Folder::lock(&self.data_dir)?;
         let port = Port::bind(&self.listen).await?;
         let secret = given_secret.map_or_else(|| folder.secret(), Ok)?;
-        Services::run(secret, async |services| self.start(services, port, &folder, upload).await).await
+        Services::run(secret, async |services| {
+            services.bulletin = bulletin;
+            self.start(services, port, &folder, upload).await
+        })
+        .await
     }
 
     /// The map that the flags describe: a folder, or the demo with more content.

@@ -9,11 +9,13 @@ mod hooks;
 mod import;
 mod init;
 mod inspect;
+mod moves;
 mod output;
 mod remote;
 mod saves;
 mod secret;
 mod services;
+mod status;
 mod token;
 
 use std::{env, io, process::ExitCode, time::Duration};
@@ -65,6 +67,12 @@ enum Command {
     Bots(bots::Bots),
     /// Check that no item is duplicated or missing, and no acknowledged action lost
     Audit(audit::Audit),
+    /// Show the maps, shards and gateways, and how busy they are
+    Status(status::Status),
+    /// Move a shard's regions to the others, or let it have some again
+    Drain(moves::Drain),
+    /// Keep a region on one shard, or leave it to the placement again
+    MoveRegion(moves::MoveRegion),
     /// Run the service that clients talk to
     Gateway(services::Gateway),
     /// Run a service that holds regions and applies the rules
@@ -87,6 +95,9 @@ impl Command {
             Self::Token(command) => command.run().await,
             Self::Bots(command) => command.run().await,
             Self::Audit(command) => command.run().await,
+            Self::Status(command) => command.run().await,
+            Self::Drain(command) => command.run().await,
+            Self::MoveRegion(command) => command.run().await,
             Self::Gateway(command) => command.run().await,
             Self::Shard(command) => command.run().await,
             Self::Power(command) => command.run().await,

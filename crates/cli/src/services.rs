@@ -8,7 +8,7 @@ use tokio::{net::TcpListener, task::JoinSet, time};
 use tonic::service::Routes;
 use worldkeep_api::{INTERNAL_DESCRIPTORS, PUBLIC_DESCRIPTORS};
 use worldkeep_persistence::{Database, OpenError};
-use worldkeep_runtime::{Host, Live, auth::Secret, check_address, serve, shutdown};
+use worldkeep_runtime::{Host, Live, auth::Secret, bulletin::Bulletin, check_address, serve, shutdown};
 
 use crate::{import::map_name, output, secret::SecretArgs};
 
@@ -17,6 +17,8 @@ const PERSISTENCE_ADDRESS: &str = "127.0.0.1:7401";
 pub const ANY_PORT: &str = "127.0.0.1:0";
 /// How long a shard may take to commit what is pending. Nothing that was acknowledged depends on it.
 const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long it may take before that to hand its regions over.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 const DATABASE_RETRY_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
@@ -24,11 +26,13 @@ pub struct Gateway {
     /// Where clients connect
     #[arg(long, value_name = "ADDR", default_value = GATEWAY_ADDRESS)]
     listen: String,
-    /// Where the persistence service listens
-    #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
+    /// Where the persistence service listens. Separate replicas with commas
+    #[arg(long, value_name = "ADDRS", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
     persistence: String,
     #[command(flatten)]
     limits: PlayerLimits,
+    #[command(flatten)]
+    redis: Redis,
     #[command(flatten)]
     secret: SecretArgs,
 }
@@ -41,6 +45,26 @@ pub struct PlayerLimits {
     /// How fast a player may say that they move, in metres a second
     #[arg(long, value_name = "SPEED", default_value_t = 30.0, value_parser = positive)]
     max_speed: f32,
+    /// How often a player may log in, on all gateways that share a Redis
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    logins_per_minute: u32,
+}
+
+#[derive(clap::Args)]
+pub struct Redis {
+    /// Share news, presence and login limits through redis://[USER:PASSWORD@]HOST[:PORT] [default: none]
+    // Not checked by clap, whose errors would repeat the password.
+    #[arg(long, value_name = "URL")]
+    redis_url: Option<String>,
+}
+
+impl Redis {
+    pub fn bulletin(&self) -> anyhow::Result<Bulletin> {
+        self.redis_url
+            .as_deref()
+            .map_or_else(|| Ok(Bulletin::local()), Bulletin::redis)
+            .context("--redis-url")
+    }
 }
 
 // The flags of a service that others find through persistence.
@@ -52,8 +76,8 @@ struct Member {
     /// The address by which they reach this one [default: where it listens]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     advertise: Option<String>,
-    /// Where the persistence service listens
-    #[arg(long, value_name = "ADDR", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
+    /// Where the persistence service listens. Separate replicas with commas
+    #[arg(long, value_name = "ADDRS", default_value = PERSISTENCE_ADDRESS, value_parser = address)]
     persistence: String,
 }
 
@@ -87,6 +111,8 @@ pub struct Persistence {
     #[command(flatten)]
     periods: Periods,
     #[command(flatten)]
+    redis: Redis,
+    #[command(flatten)]
     secret: SecretArgs,
 }
 
@@ -103,6 +129,7 @@ pub struct Periods {
 impl Gateway {
     pub async fn run(self) -> anyhow::Result<()> {
         Services::run(self.secret.required()?, async |services| {
+            services.bulletin = self.redis.bulletin()?;
             let port = Port::bind(&self.listen).await?;
             ready(services.gateway(port, self.persistence, &self.limits, false))
         })
@@ -126,6 +153,7 @@ impl Shard {
     pub async fn run(self) -> anyhow::Result<()> {
         Services::run(self.secret.required()?, async |services| {
             let port = self.member.bind().await?;
+            services.drains = true;
             ready(services.shard(port, self.member.persistence, self.member.advertise, self.map))
         })
         .await
@@ -145,6 +173,7 @@ impl Power {
 impl Persistence {
     pub async fn run(self) -> anyhow::Result<()> {
         Services::run(self.secret.required()?, async |services| {
+            services.bulletin = self.redis.bulletin()?;
             let port = Port::bind(&self.listen).await?;
             let database = services.wait_for_database(&self.database_url).await?;
             ready(services.persistence(port, database, &self.periods, false).await?)
@@ -175,8 +204,11 @@ impl Port {
 pub struct Services {
     pub host: Host,
     pub secret: Secret,
+    pub bulletin: Bulletin,
     servers: JoinSet<anyhow::Error>,
     shards: Vec<worldkeep_shard::Handle>,
+    /// Whether other shards outlive this process, to take its regions when it is asked to stop.
+    drains: bool,
 }
 
 impl Services {
@@ -185,8 +217,14 @@ impl Services {
         secret: Secret,
         start: impl AsyncFnOnce(&mut Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let mut services =
-            Self { host: Host::new(Live), secret, servers: JoinSet::new(), shards: Vec::new() };
+        let mut services = Self {
+            host: Host::new(Live),
+            secret,
+            bulletin: Bulletin::local(),
+            servers: JoinSet::new(),
+            shards: Vec::new(),
+            drains: false,
+        };
         let signal = pin!(shutdown::requested()?);
         let serving = async {
             start(&mut services).await?;
@@ -197,11 +235,26 @@ impl Services {
             () = signal => Ok(()),
         };
         // The servers go on meanwhile: the shards need persistence, and owe replies.
-        let stopped = join_all(services.shards.into_iter().map(|shard| async move { shard.stop().await }));
-        if time::timeout(STOP_TIMEOUT, stopped).await.is_err() {
+        let second_signal = shutdown::requested()?;
+        let has_left = tokio::select! {
+            has_left = services.stop_shards(services.drains && outcome.is_ok()) => has_left,
+            () = second_signal => false,
+        };
+        if !has_left {
             tracing::warn!("stopping without giving up the lease, which will expire");
         }
         outcome
+    }
+
+    /// Whether all gave up their leases in time.
+    async fn stop_shards(&self, drain: bool) -> bool {
+        if drain {
+            tracing::info!("draining before it stops; another signal ends it at once");
+            let stopped = join_all(self.shards.iter().map(|shard| shard.stop()));
+            time::timeout(DRAIN_TIMEOUT + STOP_TIMEOUT, stopped).await.is_ok()
+        } else {
+            time::timeout(STOP_TIMEOUT, join_all(self.shards.iter().map(|shard| shard.halt()))).await.is_ok()
+        }
     }
 
     pub fn gateway(
@@ -211,9 +264,17 @@ impl Services {
         limits: &PlayerLimits,
         trust_loopback: bool,
     ) -> SocketAddr {
-        let &PlayerLimits { rate_scale, max_speed } = limits;
-        let secret = self.secret.clone();
-        let config = worldkeep_gateway::Config { secret, persistence, trust_loopback, rate_scale, max_speed };
+        let &PlayerLimits { rate_scale, max_speed, logins_per_minute } = limits;
+        let (secret, bulletin) = (self.secret.clone(), self.bulletin.clone());
+        let config = worldkeep_gateway::Config {
+            secret,
+            persistence,
+            trust_loopback,
+            rate_scale,
+            max_speed,
+            logins_per_minute,
+            bulletin,
+        };
         let routes = worldkeep_gateway::start(self.host.clone(), config);
         self.serve(port, routes, PUBLIC_DESCRIPTORS, &worldkeep_gateway::SERVICE_NAMES)
     }
@@ -247,8 +308,9 @@ impl Services {
         sole_cluster: bool,
     ) -> anyhow::Result<SocketAddr> {
         let &Periods { lease_period, ledger_retention } = periods;
-        let secret = self.secret.clone();
-        let config = worldkeep_persistence::Config { secret, lease_period, ledger_retention, sole_cluster };
+        let (secret, bulletin) = (self.secret.clone(), self.bulletin.clone());
+        let config =
+            worldkeep_persistence::Config { secret, lease_period, ledger_retention, sole_cluster, bulletin };
         let routes = worldkeep_persistence::start(self.host.clone(), database, config).await?;
         Ok(self.serve(port, routes, INTERNAL_DESCRIPTORS, &[worldkeep_persistence::SERVICE_NAME]))
     }
