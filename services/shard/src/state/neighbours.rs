@@ -46,7 +46,11 @@ impl Shard {
         }
         for outline in update.entities.iter().filter_map(|entity| entity.outline().ok()) {
             // A vehicle may have arrived here before the neighbour's last word on it.
-            if served.holding(outline.id).is_none() {
+            if [Some(outline.id), outline.vehicle]
+                .into_iter()
+                .flatten()
+                .all(|id| served.holding(id).is_none())
+            {
                 served.insert(region, outline);
             }
         }

@@ -89,6 +89,13 @@ impl ServedMap {
     }
 
     pub fn insert(&mut self, region: RegionId, entity: Entity) {
+        if entity.is_vehicle() && self.regions.contains_key(&region) {
+            // An outline of what it once carried must not ride on, and be written as if it were real.
+            let carried = self.entities.on_vehicle(entity.id).map(|carried| carried.id);
+            for outline in carried.filter(|&id| self.holding(id).is_none()).collect::<Vec<_>>() {
+                self.entities.remove(outline);
+            }
+        }
         self.entities.insert(self.map.as_ref().expect("entities come after the content"), region, entity);
     }
 
