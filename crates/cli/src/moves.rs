@@ -65,8 +65,18 @@ impl Drain {
         let concerned: Vec<_> =
             before.maps.iter().filter(|map| share(map, shard).is_some()).map(name_of).collect();
         let concerns = |map: &v1::MapStatus| concerned.contains(&name_of(map)) || share(map, shard).is_some();
-        let after = self.waiting.for_moves(&client, start, concerns).await?;
-        let held = |map| share(map, shard).map_or(0, |share| u64::from(share.regions));
+        let held = |map: &v1::MapStatus| share(map, shard).map_or(0, |share| u64::from(share.regions));
+        let obstacle = |status: &v1::GetStatusResponse| {
+            status.maps.iter().filter(|map| concerns(map)).find_map(|map| {
+                // The plan changes again once the shard that is to take over has loaded the map.
+                let awaited = |&other: &u64| if self.undo { other == shard } else { held(map) > 0 };
+                let loading = warming(&status.shards, map).find(awaited);
+                loading
+                    .map(|other| format!("shard {other} is still loading {}", name_of(map)))
+                    .or_else(|| unsettled(map))
+            })
+        };
+        let after = self.waiting.for_moves(&client, start, obstacle).await?;
         if self.undo {
             let regions: u64 = after.maps.iter().map(held).sum();
             return output::print(format_args!("shard {shard} is not draining, and holds {regions} regions"));
@@ -98,7 +108,10 @@ impl MoveRegion {
         let start = Instant::now();
         let (client, shard) = self.waiting.for_plan(self.plan()).await?;
         let concerns = |map: &v1::MapStatus| self.map.as_ref().is_none_or(|name| name == name_of(map));
-        let after = self.waiting.for_moves(&client, start, concerns).await?;
+        let obstacle = |status: &v1::GetStatusResponse| {
+            status.maps.iter().filter(|map| concerns(map)).find_map(unsettled)
+        };
+        let after = self.waiting.for_moves(&client, start, obstacle).await?;
         let map = after.maps.iter().find(|map| concerns(map)).context("the map is gone")?;
         let region = format!("region {},{} of {}", self.x, self.z, printable(name_of(map)));
         let Some(shard) = shard else {
@@ -138,18 +151,18 @@ impl Waiting {
         planned.with_context(|| format!("{address} did not answer in {limit}; see `worldkeep status`"))?
     }
 
-    /// The status, once every region of the maps that it `concerns` is where it is to be.
+    /// The status, once `find_obstacle` finds none in it.
     async fn for_moves(
         &self,
         client: &Client,
         start: Instant,
-        concerns: impl Fn(&v1::MapStatus) -> bool,
+        find_obstacle: impl Fn(&v1::GetStatusResponse) -> Option<String>,
     ) -> anyhow::Result<v1::GetStatusResponse> {
         let mut obstacle = "no status came".to_owned();
         let polling = async {
             loop {
                 obstacle = match read_status(client).await {
-                    Ok(status) => match status.maps.iter().filter(|map| concerns(map)).find_map(unsettled) {
+                    Ok(status) => match find_obstacle(&status) {
                         Some(obstacle) => obstacle,
                         None => return Ok(status),
                     },
@@ -176,6 +189,12 @@ fn may_pass(status: &tonic::Status) -> bool {
 
 fn share(map: &v1::MapStatus, shard: u64) -> Option<&v1::ShareStatus> {
     map.shares.iter().find(|share| share.shard == shard)
+}
+
+/// The shards that get regions of the map as soon as they have loaded it.
+fn warming(shards: &[v1::ShardStatus], map: &v1::MapStatus) -> impl Iterator<Item = u64> {
+    let is_waiting = |&id: &u64| share(map, id).is_some_and(|share| share.planned_regions == 0);
+    shards.iter().filter(|shard| !shard.draining).map(|shard| shard.id).filter(is_waiting)
 }
 
 /// What is not yet as planned.

@@ -236,12 +236,12 @@ impl Services {
         };
         // The servers go on meanwhile: the shards need persistence, and owe replies.
         let second_signal = shutdown::requested()?;
-        let has_left = tokio::select! {
-            has_left = services.stop_shards(services.drains && outcome.is_ok()) => has_left,
-            () = second_signal => false,
-        };
-        if !has_left {
-            tracing::warn!("stopping without giving up the lease, which will expire");
+        tokio::select! {
+            biased;
+            has_left = services.stop_shards(services.drains && outcome.is_ok()) => if !has_left {
+                tracing::warn!("stopping without giving up the lease, which will expire");
+            },
+            () = second_signal => tracing::warn!("stopping at a second signal; the lease will expire"),
         }
         outcome
     }
