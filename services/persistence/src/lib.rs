@@ -34,7 +34,7 @@ mod supervisor;
 
 use std::time::Duration;
 
-pub use database::{Database, OpenError};
+pub use database::{Access, Database, OpenError, simulated};
 use tonic::{
     Status,
     service::{Routes, interceptor::InterceptedService},

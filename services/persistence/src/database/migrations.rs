@@ -24,7 +24,7 @@ macro_rules! step {
 }
 
 /// A step's version is its place in this list, from 1.
-const STEPS: &[Step] = &[step!("0001_world")];
+pub const STEPS: &[Step] = &[step!("0001_world")];
 
 pub fn migrator(dialect: fn(&Step) -> &'static str) -> Migrator {
     let migration = |(version, step): (i64, &Step)| {

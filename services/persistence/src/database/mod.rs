@@ -2,10 +2,11 @@
 
 mod migrations;
 mod postgres;
+pub mod simulated;
 mod sql;
 mod sqlite;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 pub(crate) use sql::Sql;
 use sqlx::{FromRow, postgres::PgRow, sqlite::SqliteRow};
@@ -22,6 +23,7 @@ pub struct Database(Backend);
 enum Backend {
     Postgres(postgres::Database),
     Sqlite(sqlite::Database),
+    Simulated(Arc<dyn simulated::Engine>),
 }
 
 /// No message holds a password.
@@ -43,8 +45,9 @@ pub enum OpenError {
     Migration(String),
 }
 
+/// What a transaction is for.
 #[derive(Clone, Copy)]
-enum Access {
+pub enum Access {
     Read,
     Snapshot,
     Write { lease_period: Duration },
@@ -62,6 +65,10 @@ impl Database {
             _ => return Err(OpenError::Url("write postgres://..., sqlite://PATH or sqlite::memory:".into())),
         };
         Ok(Self(backend))
+    }
+
+    pub fn simulated(engine: impl simulated::Engine + 'static) -> Self {
+        Self(Backend::Simulated(Arc::new(engine)))
     }
 
     /// For reads of which each sees the latest commits.
@@ -84,6 +91,9 @@ impl Database {
         match &self.0 {
             Backend::Postgres(database) => database.begin(access).await.map(Session::Postgres),
             Backend::Sqlite(database) => database.begin(access).await.map(Session::Sqlite),
+            Backend::Simulated(engine) => {
+                Ok(Session::Simulated(simulated::Session(engine.begin(access).await?)))
+            }
         }
         .map(Transaction)
         .map_err(status)
@@ -92,11 +102,14 @@ impl Database {
 
 /// A tuple of `i64`, `f32`, `bool`, `String`, `Vec<u8>` and options of them.
 pub(crate) trait Row:
-    for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, SqliteRow> + Send + Unpin
+    for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, SqliteRow> + simulated::FromCells + Send + Unpin
 {
 }
 
-impl<T: for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, SqliteRow> + Send + Unpin> Row for T {}
+impl<T: for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, SqliteRow> + simulated::FromCells + Send + Unpin> Row
+    for T
+{
+}
 
 /// Rolls back if it is dropped. A task must never hold two: SQLite may have only one connection.
 pub(crate) struct Transaction(Session);
@@ -104,6 +117,7 @@ pub(crate) struct Transaction(Session);
 enum Session {
     Postgres(postgres::Session),
     Sqlite(sqlite::Session),
+    Simulated(simulated::Session),
 }
 
 impl Transaction {
@@ -115,6 +129,7 @@ impl Transaction {
         match &mut self.0 {
             Session::Postgres(session) => session.query(&sql).await,
             Session::Sqlite(session) => session.query(&sql).await,
+            Session::Simulated(session) => return session.query(&sql).await,
         }
         .map_err(status)
     }
@@ -142,6 +157,7 @@ impl Transaction {
         let changed = match &mut self.0 {
             Session::Postgres(session) => session.execute(&statements).await,
             Session::Sqlite(session) => session.execute(&statements).await,
+            Session::Simulated(session) => Ok(session.execute(&statements).await?),
         }
         .map_err(status)?;
         statements.iter().zip(&changed).try_for_each(|(sql, &changed)| sql.check_changed(changed))?;
@@ -152,6 +168,7 @@ impl Transaction {
         match self.0 {
             Session::Postgres(session) => session.commit().await,
             Session::Sqlite(session) => session.commit().await,
+            Session::Simulated(mut session) => return session.0.commit().await,
         }
         .map_err(status)
     }

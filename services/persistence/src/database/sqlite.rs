@@ -227,7 +227,7 @@ impl Session {
 }
 
 /// The rows for each run of a statement. One without `{rows}` runs once.
-fn parts(sql: &Sql<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
+pub fn parts(sql: &Sql<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
     let (mut start, end) = (0, sql.rows().unwrap_or(1));
     std::iter::from_fn(move || {
         let length = MAX_ROWS_PER_STATEMENT.min(1 << (end - start).checked_ilog2()?);
@@ -236,13 +236,38 @@ fn parts(sql: &Sql<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
     })
 }
 
-/// The text is made only of the program's own strings; every value is an argument.
 fn render(sql: &Sql<'_>, rows: Range<usize>, now_ms: i64) -> Result<(String, SqliteArguments), BoxDynError> {
-    let (mut text, mut arguments) = (String::new(), SqliteArguments::default());
+    let (mut arguments, mut failure) = (SqliteArguments::default(), None);
+    let text = write_text(sql, rows, now_ms, |value| {
+        let added = match value {
+            Value::Int(value) => arguments.add(value),
+            Value::Real(value) => arguments.add(value),
+            Value::Bool(value) => arguments.add(value),
+            Value::Text(value) => arguments.add(value),
+            Value::Bytes(value) => arguments.add(value),
+            Value::Ints(list) => arguments.add(json(list)),
+        };
+        failure = failure.take().or(added.err());
+    });
+    failure.map_or(Ok((text, arguments)), Err)
+}
+
+/// The text is made only of the program's own strings; every value goes to `bind`, in order.
+pub fn write_text(
+    sql: &Sql<'_>,
+    rows: Range<usize>,
+    now_ms: i64,
+    mut bind: impl FnMut(&Value<'_>),
+) -> String {
+    let mut add = |value: &Value<'_>| {
+        bind(value);
+        if let Value::Ints(_) = value { "SELECT value FROM json_each(?)" } else { "?" }
+    };
+    let mut text = String::new();
     for piece in sql.pieces() {
         match piece {
             Piece::Text(piece) => text += piece,
-            Piece::Value(index) => text += add(&mut arguments, &sql.values[index])?,
+            Piece::Value(index) => text += add(&sql.values[index]),
             Piece::Rows => {
                 let names = sql.columns.iter().zip(1..).map(|((name, _), n)| format!("column{n} AS {name}"));
                 text += &format!("(SELECT {} FROM (VALUES ", names.collect::<Vec<_>>().join(", "));
@@ -250,33 +275,20 @@ fn render(sql: &Sql<'_>, rows: Range<usize>, now_ms: i64) -> Result<(String, Sql
                     text += if row == rows.start { "(" } else { ",(" };
                     for (index, (_, cells)) in sql.columns.iter().enumerate() {
                         text += if index == 0 { "" } else { "," };
-                        text += add(&mut arguments, &cells[row])?;
+                        text += add(&cells[row]);
                     }
                     text += ")";
                 }
                 text += ")) AS given";
             }
             Piece::In => text += "IN ",
-            Piece::Now => text += add(&mut arguments, &Value::Int(now_ms))?,
+            Piece::Now => text += add(&Value::Int(now_ms)),
             Piece::Lock | Piece::SkipLocked => {}
         }
     }
-    Ok((text, arguments))
+    text
 }
 
-/// Adds an argument, and returns the text that stands for it.
-fn add(arguments: &mut SqliteArguments, value: &Value<'_>) -> Result<&'static str, BoxDynError> {
-    match value {
-        Value::Int(value) => arguments.add(value)?,
-        Value::Real(value) => arguments.add(value)?,
-        Value::Bool(value) => arguments.add(value)?,
-        Value::Text(value) => arguments.add(value)?,
-        Value::Bytes(value) => arguments.add(value)?,
-        Value::Ints(list) => {
-            let list: Vec<_> = list.iter().map(i64::to_string).collect();
-            arguments.add(format!("[{}]", list.join(",")))?;
-            return Ok("SELECT value FROM json_each(?)");
-        }
-    }
-    Ok("?")
+pub fn json(list: &[i64]) -> String {
+    format!("[{}]", list.iter().map(i64::to_string).collect::<Vec<_>>().join(","))
 }
