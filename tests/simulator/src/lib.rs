@@ -1,15 +1,23 @@
 //! Runs the production services on a simulated network, clock and store. A seed replays a run exactly.
+//!
+//! `story` tells one run, with `client`s that play and `faults` that get in their way. `model` judges it.
 
-mod chaos;
+mod client;
 mod cluster;
+mod faults;
 mod island;
+mod model;
 mod network;
-mod player;
+mod plan;
+mod script;
+mod store;
+mod story;
 mod wire;
 
-pub use chaos::{Run, play};
 pub use cluster::Cluster;
-pub use island::{AXE, SPOTS};
+pub use island::AXE;
+pub use plan::Plan;
+pub use story::{Run, play};
 
 /// Runs `story` on one thread, with a clock that jumps to the next deadline whenever every task waits.
 pub fn simulate<T>(story: impl Future<Output = T>) -> T {

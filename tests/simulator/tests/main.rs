@@ -1,46 +1,39 @@
 //! The cluster in memory, where time is free and a seed replays a run.
 
-use std::{env, ops::Range, time::Duration};
+use std::time::Duration;
 
 use tokio::time::sleep;
 use worldkeep_api::v1::{self, action::Kind};
 use worldkeep_runtime::auth::Role;
-use worldkeep_simulator::{AXE, Cluster, play, simulate};
+use worldkeep_simulator::{AXE, Cluster, Plan, play, simulate};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
 #[test]
 fn one_seed_gives_one_trace() {
-    let first = simulate(play(1));
-    assert!(
-        first.acknowledged > 100 && first.faults > 3,
-        "{} actions, {} faults",
-        first.acknowledged,
-        first.faults
-    );
-    assert!(first == simulate(play(1)), "the same seed gave another run");
-    assert!(first.trace != simulate(play(2)).trace, "another seed gave the same run");
-}
-
-/// `WORLDKEEP_TEST_SEEDS=100..2000` runs those instead.
-fn seeds() -> Range<u64> {
-    let Ok(range) = env::var("WORLDKEEP_TEST_SEEDS") else { return 3..7 };
-    let (first, end) = range.split_once("..").expect("FIRST..END");
-    first.parse().unwrap()..end.parse().unwrap()
+    for seed in 1..=3 {
+        assert_eq!(play(seed).unwrap(), play(seed).unwrap(), "seed {seed} gave another run");
+    }
+    assert_ne!(play(1).unwrap().trace, play(2).unwrap().trace, "another seed gave the same run");
 }
 
 #[test]
-fn the_promises_hold_through_crashes_pauses_and_partitions() {
-    for seed in seeds() {
-        println!("seed {seed}");
-        simulate(play(seed));
-    }
+fn the_promises_hold_through_every_kind_of_fault() {
+    let runs: Vec<_> =
+        (4..34).map(|seed| play(seed).unwrap_or_else(|cause| panic!("seed {seed} failed {cause}"))).collect();
+    assert!(runs.iter().map(|run| run.acknowledged).sum::<usize>() > 1000);
+    assert!(runs.iter().map(|run| run.faults).sum::<usize>() > 100);
 }
 
 #[test]
 fn r11_a_dropped_axe_keeps_its_ten_minutes_across_a_restart() {
     simulate(async {
-        let cluster = Cluster::new(11).await;
+        let cluster = Cluster::new(Plan {
+            lease_period: Duration::from_secs(3),
+            shards: 2,
+            power_replicas: 0,
+            ..Plan::new(11)
+        });
         let mut world = cluster.client("server", Role::GameServer, Cluster::GATEWAYS[0]).world();
         world.login(v1::LoginRequest { player: "ada".into(), ..Default::default() }).await.unwrap();
         let mut act = async |kind| {
@@ -73,11 +66,9 @@ fn r11_a_dropped_axe_keeps_its_ten_minutes_across_a_restart() {
         assert_eq!(dropped.item.as_ref().unwrap().quality, 37);
 
         sleep(4 * MINUTE).await;
-        Cluster::SERVICES.iter().for_each(|name| cluster.kill(name));
+        cluster.kill_all();
         sleep(60 * MINUTE).await;
-        for name in Cluster::SERVICES {
-            cluster.start(name).await;
-        }
+        cluster.start_all();
 
         // The map's clock may gain one lease period over a restart.
         let slack = Duration::from_secs(4);
