@@ -24,15 +24,15 @@ use crate::{
     record::{self, Entry},
     report::Note,
     steward::Steward,
-    walker::Walker,
+    walker::{self, Walker},
 };
 
 const MIN_BACKOFF: Duration = Duration::from_millis(50);
 const MAX_BACKOFF: Duration = Duration::from_secs(1);
 /// Longer than a gateway holds a request, and than the time between its heartbeats.
 const PATIENCE: Duration = Duration::from_secs(15);
-/// How often a bot with nothing to do takes a step and looks again.
-const IDLE: Duration = Duration::from_millis(100);
+/// A bot with nothing to do takes a step and looks again at its pace, within these bounds.
+const IDLE: [Duration; 2] = [Duration::from_millis(100), walker::LONGEST_STEP];
 /// How often a bot that has nothing and finds nothing is given something.
 const SUPPLY_INTERVAL: Duration = Duration::from_secs(3);
 const QUEUED_REQUESTS: usize = 16;
@@ -81,6 +81,7 @@ pub(crate) struct Bot {
     mirror: Mirror,
     session: Option<u64>,
     is_placed: bool,
+    has_streamed: bool,
     /// The number of the pending or next action, unless the server must be asked for it.
     sequence: Option<u64>,
     pending: Option<Pending>,
@@ -104,6 +105,7 @@ impl Bot {
             mirror: Mirror::new(),
             session: None,
             is_placed: false,
+            has_streamed: false,
             sequence: None,
             pending: None,
             version: 0,
@@ -122,7 +124,9 @@ impl Bot {
     pub async fn run(mut self) {
         loop {
             let Err(status) = self.play().await;
-            self.note(Note::Error(format!("{}: {}", self.part.name, status.message()))).await;
+            let cause = format!("{}: {}", self.part.name, status.message());
+            self.note(Note::Error(Status::new(status.code(), cause))).await;
+            self.walker.regain_speed();
             self.mirror.suspend();
             self.errands.interrupt();
             (self.version, self.next_turn) = (0, Instant::now());
@@ -146,6 +150,9 @@ impl Bot {
         let watch = v1::WatchRequest { players: vec![follow], cursor, ..Default::default() };
         send(v1::PlayRequest { watch: Some(watch), ..Default::default() })?;
         let mut stream = patiently(world.play(ReceiverStream::new(outgoing))).await?.into_inner();
+        if std::mem::replace(&mut self.has_streamed, true) {
+            self.note(Note::Reconnected).await;
+        }
         loop {
             if !self.is_waiting() && self.next_turn <= Instant::now() {
                 self.take_turn().await?.map(send).transpose()?;
@@ -211,7 +218,7 @@ impl Bot {
     /// A step, and an action if there is one to send.
     async fn take_turn(&mut self) -> Result<Option<v1::PlayRequest>, Status> {
         let now = Instant::now();
-        self.next_turn = now + IDLE;
+        self.next_turn = now + self.shared.pace.clamp(IDLE[0], IDLE[1]);
         let player = self.mirror.player(&self.part.name);
         let Some(player) = player.filter(|player| player.version >= self.version) else { return Ok(None) };
         if self.pending.is_none() {
@@ -270,7 +277,7 @@ impl Bot {
             match &event.kind {
                 Some(Event::PlayerSnapshot(v1::Player { pose, .. })) => self.walker.put(*pose),
                 Some(Event::PlayerChange(change)) => self.walker.put(change.pose),
-                Some(Event::ContainerClosed(closed)) => self.errands.closed(closed),
+                Some(Event::ContainerClosed(closed)) => self.errands.closed(closed, Instant::now()),
                 Some(Event::SessionEnded(_)) => return Err(self.lose_session()),
                 _ => {}
             }
@@ -350,7 +357,8 @@ impl Bot {
             region: [region.x, region.z],
             container: container.map(|target| target.id),
         });
-        Note::Acknowledged { entry, latency: pending.since.elapsed(), crossed }
+        let (bot, begun) = (self.part.number, pending.since);
+        Note::Acknowledged { bot, entry, begun, latency: begun.elapsed(), crossed }
     }
 
     fn lose_session(&mut self) -> Status {

@@ -29,6 +29,7 @@ const MAX_DEBT: u32 = 100;
 const LONGEST_ERRAND: Duration = Duration::from_secs(20);
 /// Between looking for an errand in vain and looking again.
 const PAUSE: Duration = Duration::from_millis(300);
+const TURNS_AFTER_REFUSAL: u32 = 3;
 const PLUNDER_TIME: Duration = Duration::from_secs(2);
 /// A bot strolls this far from its open container. With one more stride it is still within 20 m.
 const LEASH_METRES: f32 = 10.0;
@@ -100,6 +101,7 @@ enum Job {
 
 pub(crate) struct Errands {
     planner: Planner,
+    pace: Duration,
     rng: Rng,
     current: Option<Errand>,
     debt: u32,
@@ -112,6 +114,7 @@ impl Errands {
         let now = Instant::now();
         let debt = rng.random_range(0..DUE_DEBT);
         Self {
+            pace: shared.pace,
             planner: Planner::new(shared, number),
             rng,
             current: None,
@@ -234,10 +237,15 @@ impl Errands {
         } else {
             self.debt = MAX_DEBT.min(self.debt + 1);
         }
+        if outcome.refusal() == Refusal::NotOpen {
+            self.reopen(now);
+        }
         self.advance(|errands, errand| match (choice.kind, &errand.job) {
             (Kind::Open, &Job::Open { target, is_own, .. }) if !succeeded => {
                 let refusal = outcome.refusal();
                 errands.planner.shun(target.id, refusal, now);
+                // Or a slow bot in a crowd would spend all its turns on containers that are busy.
+                errands.next_look = errands.next_look.max(now + errands.pace * TURNS_AFTER_REFUSAL);
                 let is_useless = matches!(refusal, Refusal::NoLineOfSight | Refusal::CannotBeOpened);
                 if refusal == Refusal::UsingTrunk {
                     return Some(Job::Close);
@@ -256,15 +264,25 @@ impl Errands {
         });
     }
 
-    pub fn closed(&mut self, closed: &v1::ContainerClosed) {
-        // The bot knows of what it closes itself, and may have opened that again since.
-        let is_news = closed.reason() != v1::CloseReason::Released;
-        self.current.take_if(|errand| match &errand.job {
-            Job::Rummage { page, .. } => {
-                is_news && page.target.is_some_and(|open| open.id == closed.container)
+    pub fn closed(&mut self, closed: &v1::ContainerClosed, now: Instant) {
+        let Some(Errand { job: Job::Rummage { page, .. }, .. }) = &self.current else { return };
+        if page.target.is_some_and(|open| open.id == closed.container) {
+            match closed.reason() {
+                // The bot knows of what it closes itself, and may have opened that again since.
+                v1::CloseReason::Released => {}
+                v1::CloseReason::Lapsed => self.reopen(now),
+                _ => self.current = None,
             }
-            _ => false,
-        });
+        }
+    }
+
+    /// The open container's lock was lost, as when its region moved.
+    fn reopen(&mut self, now: Instant) {
+        if let Some(Errand { job, until, .. }) = &mut self.current
+            && let Job::Rummage { page: v1::Container { target: Some(target), .. }, then_raid } = *job
+        {
+            (*job, *until) = (Job::Open { target, is_own: false, then_raid }, now + LONGEST_ERRAND);
+        }
     }
 
     /// The stream has ended. What was open may or may not be so still, and a favour may have been done.

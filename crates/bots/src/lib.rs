@@ -11,6 +11,7 @@ mod choice;
 mod errand;
 mod kind;
 mod kit;
+mod progress;
 pub mod record;
 mod report;
 mod sites;
@@ -19,6 +20,7 @@ mod steward;
 mod swarm;
 mod walker;
 
+pub use progress::Progress;
 pub use report::Report;
 pub use steward::survey;
 pub use swarm::{Config, Error, Swarm};

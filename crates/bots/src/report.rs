@@ -1,9 +1,11 @@
 //! What the bots saw, added up.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use hdrhistogram::Histogram;
 use serde::Serialize;
+use tokio::time::Instant;
+use tonic::{Code, Status};
 
 use crate::record::Entry;
 
@@ -14,13 +16,16 @@ const MAX_LATENCY_MICROSECONDS: u64 = 3_600_000_000;
 pub(crate) enum Note {
     /// `entry` is set if it moved items.
     Acknowledged {
+        bot: usize,
         entry: Option<Entry>,
+        begun: Instant,
         latency: Duration,
         crossed: bool,
     },
     Refused,
     RateLimited,
-    Error(String),
+    Error(Status),
+    Reconnected,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -46,22 +51,37 @@ pub struct Report {
     pub region_crossings: u64,
     #[serde(skip)]
     pub last_error: Option<String>,
+    /// For each status code among the `errors`, how many had it, and the last one's message.
+    #[serde(skip)]
+    pub errors_by_code: Vec<(Code, u64, String)>,
+    /// Streams that a bot opened after its first.
+    #[serde(skip)]
+    pub reconnections: u64,
 }
 
 pub(crate) struct Tally {
     report: Report,
     microseconds: Histogram<u64>,
+    pub started: Instant,
+    /// By each bot's number, when it first sent the last action that was acknowledged.
+    pub last_begun: BTreeMap<usize, Instant>,
 }
 
 impl Tally {
     pub fn new() -> Self {
         let microseconds = Histogram::new_with_max(MAX_LATENCY_MICROSECONDS, SIGNIFICANT_DIGITS);
-        Self { report: Report::default(), microseconds: microseconds.expect("the bounds are sound") }
+        Self {
+            report: Report::default(),
+            microseconds: microseconds.expect("the bounds are sound"),
+            started: Instant::now(),
+            last_begun: BTreeMap::new(),
+        }
     }
 
     pub fn count(&mut self, note: Note) {
         match note {
-            Note::Acknowledged { entry, latency, crossed } => {
+            Note::Acknowledged { bot, entry, begun, latency, crossed } => {
+                self.last_begun.insert(bot, begun);
                 self.report.recorded += u64::from(entry.is_some());
                 self.report.container_actions +=
                     u64::from(entry.is_some_and(|entry| entry.container.is_some()));
@@ -71,21 +91,27 @@ impl Tally {
             }
             Note::Refused => self.report.refused += 1,
             Note::RateLimited => self.report.rate_limited += 1,
-            Note::Error(cause) => {
+            Note::Error(status) => {
+                let (code, cause) = (status.code(), status.message().to_owned());
                 self.report.errors += 1;
-                self.report.last_error = Some(cause);
+                self.report.last_error = Some(cause.clone());
+                match self.report.errors_by_code.iter_mut().find(|(known, ..)| *known == code) {
+                    Some((_, count, last)) => (*count, *last) = (*count + 1, cause),
+                    None => self.report.errors_by_code.push((code, 1, cause)),
+                }
             }
+            Note::Reconnected => self.report.reconnections += 1,
         }
     }
 
-    pub fn finish(self, elapsed: Duration) -> Report {
+    pub fn report(&self) -> Report {
         let milliseconds = |quantile| self.microseconds.value_at_quantile(quantile) as f64 / 1000.0;
-        let rate = self.report.acknowledged as f64 / elapsed.as_secs_f64().max(f64::EPSILON);
+        let rate = self.report.acknowledged as f64 / self.started.elapsed().as_secs_f64().max(f64::EPSILON);
         Report {
             actions_per_second: (rate * 10.0).round() / 10.0,
             p50_ms: milliseconds(0.5),
             p99_ms: milliseconds(0.99),
-            ..self.report
+            ..self.report.clone()
         }
     }
 }

@@ -10,16 +10,16 @@ use std::{
 use glam::Vec3;
 use rand::{SeedableRng, seq::IndexedRandom};
 use tokio::{
-    sync::mpsc,
+    sync::{mpsc, watch},
     task::JoinSet,
-    time::{self, Instant},
+    time,
 };
 use tonic::{Code, Status};
 use worldkeep_client::{Client, v1};
 use worldkeep_runtime::auth::{Role, Secret};
 
 use crate::{
-    Report, Rng, beat,
+    Progress, Report, Rng, beat,
     bot::{Bot, Part, Shared},
     report::{Note, Tally},
     sites::Site,
@@ -62,6 +62,7 @@ pub enum Error {
 pub struct Swarm {
     bots: Vec<Bot>,
     notes: mpsc::Receiver<Note>,
+    tally: watch::Sender<Tally>,
     duration: Duration,
 }
 
@@ -115,15 +116,19 @@ impl Swarm {
             let part = Part { name, token, number, beat, leftovers };
             bots.push(Bot::new(shared.clone(), part, Rng::from_rng(&mut rng)));
         }
-        Ok(Self { bots, notes, duration: config.duration })
+        Ok(Self { bots, notes, tally: watch::Sender::new(Tally::new()), duration: config.duration })
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress(self.tally.subscribe())
     }
 
     /// Plays until the duration is over or `stop` ends. Fails only if `record` cannot be written.
     pub async fn run(mut self, record: impl Write, stop: impl Future<Output = ()>) -> io::Result<Report> {
-        let started = Instant::now();
+        self.tally.send_replace(Tally::new());
         let mut bots: JoinSet<()> = self.bots.into_iter().map(Bot::run).collect();
         let mut end = pin!(time::timeout(self.duration, stop));
-        let (mut record, mut tally, mut batch) = (BufWriter::new(record), Tally::new(), Vec::new());
+        let (mut record, mut batch) = (BufWriter::new(record), Vec::new());
         loop {
             tokio::select! {
                 _ = &mut end, if !self.notes.is_closed() => {
@@ -131,14 +136,14 @@ impl Swarm {
                     self.notes.close();
                 }
                 received = self.notes.recv_many(&mut batch, QUEUED_NOTES) => if received == 0 {
-                    return Ok(tally.finish(started.elapsed()));
+                    return Ok(self.tally.borrow().report());
                 },
             }
             for note in batch.drain(..) {
                 if let Note::Acknowledged { entry: Some(entry), .. } = &note {
                     entry.write(&mut record)?;
                 }
-                tally.count(note);
+                self.tally.send_modify(|tally| tally.count(note));
             }
             record.flush()?;
         }

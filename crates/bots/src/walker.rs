@@ -12,7 +12,7 @@ use crate::beat::Beat;
 const METRES_PER_SECOND: f32 = 15.0;
 const MIN_METRES_PER_SECOND: f32 = 0.5;
 /// A bot that was kept waiting does not make up the distance.
-const LONGEST_STEP: Duration = Duration::from_millis(500);
+pub(crate) const LONGEST_STEP: Duration = Duration::from_millis(500);
 
 pub(crate) struct Walker {
     /// Heading for the second point.
@@ -45,6 +45,11 @@ impl Walker {
 
     pub fn slow_down(&mut self) {
         self.speed = (self.speed * 0.7).max(MIN_METRES_PER_SECOND);
+    }
+
+    /// A gateway that had lost track of the bot may have slowed it down for nothing.
+    pub fn regain_speed(&mut self) {
+        self.speed = METRES_PER_SECOND;
     }
 
     /// A step along the beat. Bots do not know the terrain, so `ground` is the height of some item nearby.
