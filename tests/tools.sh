@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or installs the programs that the tests need. tests/run and .ci/run source this.
+# Finds or installs the programs that the tests need. The scripts beside it and .ci/run source this.
 
 say() { echo "tests: $*" >&2; }
 fail() { say "$@"; exit 1; }
@@ -45,4 +45,27 @@ need() {
   from_conda_forge "$2" && find_program "$1" "$2" && return
   fail "$1 is missing and could not be installed. Install ${3:-$2} with your package manager," \
     "or install micromamba or conda, with which this script gets it by itself."
+}
+
+# trial NAME PROFILE ARGS...: builds and runs an example of tests/cluster.
+# It runs copies, so that a build meanwhile changes nothing. WORLDKEEP_TEST_BINARY replaces the built worldkeep.
+trial() {
+  local name=$1 profile=$2 cargo=${CARGO:-cargo} binary=${WORLDKEEP_TEST_BINARY:-} built
+  shift 2
+  case $binary in '' | /*) ;; *) binary=$PWD/$binary ;; esac
+  cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+  [ -z "$binary" ] || [ -x "$binary" ] || fail "WORLDKEEP_TEST_BINARY is not a program: $binary"
+  need initdb postgresql postgresql
+  need redis-server redis-server redis-server
+  built=${CARGO_TARGET_DIR:-target}/${profile/#dev/debug}
+  if [ -n "$binary" ]; then
+    "$cargo" build --profile "$profile" -p worldkeep-cluster-tests --example "$name"
+  else
+    "$cargo" build --profile "$profile" -p worldkeep-cluster-tests --example "$name" -p worldkeep --bin worldkeep
+  fi
+  copies=$(mktemp -d)
+  trap 'rm -rf "$copies"' EXIT
+  cp "${binary:-$built/worldkeep}" "$copies/worldkeep"
+  cp "$built/examples/$name" "$copies"
+  WORLDKEEP_TEST_BINARY=$copies/worldkeep "$copies/$name" "$@"
 }

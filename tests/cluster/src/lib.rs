@@ -7,6 +7,7 @@ mod cluster;
 mod database;
 mod process;
 mod proxy;
+pub mod trial;
 
 use std::{
     env,

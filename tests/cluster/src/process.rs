@@ -9,9 +9,11 @@ use tokio::process::{Child, Command};
 use crate::{eventually, patiently};
 
 /// A command that runs the binary, untouched by the caller's own `WORLDKEEP_*` variables.
+/// `WORLDKEEP_TEST_BINARY` names another binary than the one that was built with the test.
 pub fn worldkeep(args: &[&str]) -> Command {
     let test = env::current_exe().expect("the test has a path");
-    let binary = test.ancestors().nth(2).expect("tests lie in target/PROFILE/deps").join("worldkeep");
+    let built = || test.ancestors().nth(2).expect("tests lie in target/PROFILE/deps").join("worldkeep");
+    let binary = env::var_os("WORLDKEEP_TEST_BINARY").map_or_else(built, Into::into);
     assert!(binary.exists(), "{} is not built: run tests/run", binary.display());
     let mut command = Command::new(binary);
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("WORLDKEEP_")) {

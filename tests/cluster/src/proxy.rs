@@ -22,6 +22,7 @@ struct Wire {
 pub struct Proxy {
     pub address: String,
     wire: watch::Sender<Wire>,
+    target: watch::Sender<String>,
     _accepting: JoinSet<()>,
 }
 
@@ -30,15 +31,20 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let (wire, state) = watch::channel(Wire::default());
-        let target = target.to_owned();
+        let (target, destination) = watch::channel(target.to_owned());
         let accepting = async move {
             let mut connections = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
                 while connections.try_join_next().is_some() {}
-                connections.spawn(relay(client, target.clone(), state.clone()));
+                connections.spawn(relay(client, destination.borrow().clone(), state.clone()));
             }
         };
-        Self { address, wire, _accepting: JoinSet::from_iter([accepting]) }
+        Self { address, wire, target, _accepting: JoinSet::from_iter([accepting]) }
+    }
+
+    /// Sends new connections elsewhere, as a load balancer would.
+    pub fn redirect(&self, target: &str) {
+        self.target.send_replace(target.to_owned());
     }
 
     /// Closes every connection, and each new one, until [`Proxy::mend`]. What was held is lost.
