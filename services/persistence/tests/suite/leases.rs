@@ -51,7 +51,7 @@ async fn a_join_that_makes_no_sense_is_refused(cluster: Cluster) {
 }
 
 async fn routes_are_sent_only_when_they_changed(cluster: Cluster) {
-    let request = GetRoutesRequest { known_version: cluster.routes().await.version };
+    let request = GetRoutesRequest { known_version: cluster.routes().await.version, wait_ms: 0 };
     let changed = async || cluster.client().get_routes(request).await.unwrap().into_inner().routes.is_some();
     assert!(!changed().await);
     cluster.import("island", &content(&[])).await.unwrap();

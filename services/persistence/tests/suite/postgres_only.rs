@@ -42,6 +42,34 @@ async fn a_commit_skips_the_rows_that_others_have_locked() {
 }
 
 #[tokio::test]
+async fn a_report_waits_neither_for_another_of_its_region_nor_for_replanning() {
+    let cluster = Cluster::on_postgres().await;
+    let (mut first, mut second) = (cluster.join(1).await, cluster.join(2).await);
+    first.commit(reporting(&[(REGION, 1)])).await;
+    second.commit(reporting(&[(REGION, 1)])).await;
+    let _locks = lock(
+        &cluster,
+        "SELECT FROM cluster FOR UPDATE; SELECT FROM leases WHERE id = 1 FOR UPDATE; DELETE FROM load_reports;
+         DELETE FROM placements",
+    )
+    .await;
+    second.commit(reporting(&[(REGION, 1)])).await;
+}
+
+#[tokio::test]
+async fn readiness_that_could_not_be_noted_is_noted_with_the_next_report() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shard = cluster.join(1).await;
+    let noted = async || cluster.place.number("SELECT COUNT(*) FROM leases WHERE ready_maps = '1'").await;
+    cluster.place.by_hand("ALTER TABLE placements RENAME TO away").await;
+    shard.commit(reporting(&[])).await;
+    assert_eq!(noted().await, 0);
+    cluster.place.by_hand("ALTER TABLE away RENAME TO placements").await;
+    shard.commit(reporting(&[])).await;
+    assert_eq!(noted().await, 1);
+}
+
+#[tokio::test]
 async fn a_commit_that_waits_too_long_for_a_lock_can_be_retried() {
     let mut cluster = Cluster::on_postgres().await;
     cluster.join(1).await;

@@ -1,69 +1,26 @@
 //! What a simulator needs of `sqlite::memory:`, on a paused runtime.
 
-use std::{
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::time::Duration;
 
-use futures::future::{BoxFuture, join_all};
-use tokio::time::{self, Instant};
-use tower::ServiceExt;
+use futures::future::join_all;
+use tokio::time;
 use worldkeep_api::internal::*;
-use worldkeep_persistence::{Config, DEFAULT_LEASE_PERIOD, Database};
-use worldkeep_runtime::{Host, Platform, Transport, peers};
+use worldkeep_persistence::{Config, DEFAULT_LEASE_PERIOD};
 
 use crate::{
     cluster::{Shard, config},
     rows::*,
+    simulated::replicas,
 };
-
-struct Simulated {
-    service: Arc<OnceLock<tonic::service::Routes>>,
-    started: Instant,
-    draws: AtomicU64,
-}
-
-impl Platform for Simulated {
-    fn connect(&self, _: &str) -> Transport {
-        Transport::new(ServiceExt::<tonic::codegen::http::Request<tonic::body::Body>>::map_err(
-            self.service.get().unwrap().clone(),
-            |never| match never {},
-        ))
-    }
-
-    fn spawn(&self, task: BoxFuture<'static, ()>) {
-        tokio::spawn(task);
-    }
-
-    fn compute(&self, work: Box<dyn FnOnce() + Send>) {
-        tokio::spawn(async { work() });
-    }
-
-    fn since_unix_epoch(&self) -> Duration {
-        Duration::from_secs(1 << 30) + self.started.elapsed()
-    }
-
-    fn random(&self) -> u64 {
-        self.draws.fetch_add(2, Ordering::Relaxed)
-    }
-}
 
 /// Three shards commit once a second, and the first stops after five. Returns all that they were told.
 async fn run() -> (Vec<Vec<CommitResponse>>, GetRoutesResponse, AuditResponse) {
-    let service = Arc::new(OnceLock::new());
-    let host = Host::new(Simulated { service: service.clone(), started: Instant::now(), draws: 2.into() });
-    let database = Database::open("sqlite::memory:", &host).await.unwrap();
     let settings = Config {
         lease_period: DEFAULT_LEASE_PERIOD,
         ledger_retention: Some(Duration::from_secs(2)),
         ..config()
     };
-    service.set(worldkeep_persistence::start(host.clone(), database, settings).await.unwrap()).unwrap();
-    let mut client = peers::persistence(&host, &config().secret, "");
-    client.import_map(futures::stream::iter(pieces("island", &content(&[])))).await.unwrap();
+    let [mut client] = replicas([settings]).await;
 
     let play = async |lease| {
         let (mut shard, mut answers) = (Shard { lease, batch: 0, client: client.clone() }, Vec::new());

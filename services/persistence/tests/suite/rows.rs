@@ -27,6 +27,15 @@ pub fn content(loot: &[(u32, usize)]) -> Vec<u8> {
     })
 }
 
+/// A report that the first map is ready, and had so many actions in each of these regions.
+pub fn reporting(loads: &[(u32, u32)]) -> CommitRequest {
+    let loads = loads.iter().map(|&(region, actions)| RegionLoad { map_id: MAP, region, actions }).collect();
+    CommitRequest {
+        report: Some(Report { ready_maps: vec![MAP], loads, ..Default::default() }),
+        ..Default::default()
+    }
+}
+
 pub fn pieces(name: &str, bytes: &[u8]) -> Vec<ImportMapRequest> {
     let first =
         v1::ImportMapRequest { name: name.into(), total_bytes: bytes.len() as u64, ..Default::default() };
