@@ -10,7 +10,7 @@ use tonic::Status;
 use worldkeep_runtime::peers::Outage;
 
 use crate::{
-    Result, Store,
+    Planner, Result,
     loads::{self, Reports},
     placement,
     plans::{self, Plan},
@@ -22,11 +22,11 @@ const INTERVAL: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(10);
 const TASK: &str = "balance the load";
 
-pub async fn run(store: Store) {
+pub async fn run(planner: Planner) {
     let mut outage = Outage::default();
     loop {
         time::sleep(INTERVAL).await;
-        let looked = time::timeout(TIMEOUT, look(&store)).await;
+        let looked = time::timeout(TIMEOUT, look(&planner)).await;
         match looked.unwrap_or_else(|_| Err(Status::unavailable("the database does not answer"))) {
             Ok(()) => outage.ended(TASK),
             Err(status) => outage.failed(TASK, &status),
@@ -34,16 +34,16 @@ pub async fn run(store: Store) {
     }
 }
 
-async fn look(store: &Store) -> Result<()> {
-    let reports = Reports::read(&mut store.database.read().await?).await?;
+async fn look(planner: &Planner) -> Result<()> {
+    let reports = Reports::read(&mut planner.database.read().await?).await?;
     if reports.loads.values().any(placement::is_busy) {
-        balance(store, &reports).await?;
+        balance(planner, &reports).await?;
     }
-    if reports.need_pruning { loads::prune(store).await } else { Ok(()) }
+    if reports.need_pruning { loads::prune(planner).await } else { Ok(()) }
 }
 
-async fn balance(store: &Store, reports: &Reports) -> Result<()> {
-    let mut reader = store.database.read().await?;
+async fn balance(planner: &Planner, reports: &Reports) -> Result<()> {
+    let mut reader = planner.database.read().await?;
     let version = routes::version(&mut reader).await?;
     let mut moves = Vec::new();
     for (map, before) in plans::read(&mut reader).await? {
@@ -60,7 +60,7 @@ async fn balance(store: &Store, reports: &Reports) -> Result<()> {
     if moves.is_empty() {
         return Ok(());
     }
-    let mut change = Replanning::begin(store).await?;
+    let mut change = Replanning::begin(planner).await?;
     if change.version != version {
         return change.commit_unchanged().await;
     }

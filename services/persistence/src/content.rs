@@ -13,7 +13,7 @@ use worldkeep_api::{
 use worldkeep_world::space::RegionId;
 
 use crate::{
-    Result, Store,
+    Planner, Result, Store,
     database::{Sql, Transaction},
     placement::CURVE,
     replanning::Replanning,
@@ -23,12 +23,12 @@ use crate::{
 /// How many loot points each region has, if it has any.
 type Weights = BTreeMap<RegionId, u32>;
 
-pub async fn import(store: &Store, pieces: Streaming<ImportMapRequest>) -> Result<MapInfo> {
+pub async fn import(planner: &Planner, pieces: Streaming<ImportMapRequest>) -> Result<MapInfo> {
     let (name, bytes) = receive(pieces).await?;
-    let (weights, bytes) = store.host.compute(move || (weigh(&bytes), bytes)).await;
+    let (weights, bytes) = planner.host.compute(move || (weigh(&bytes), bytes)).await;
     let weights = weights?;
 
-    let mut transaction = store.write().await?;
+    let mut transaction = planner.write().await?;
     let (map, version) = next_version(&mut transaction, &name, bytes.len().div_ceil(CHUNK_BYTES)).await?;
     if version == 1 {
         transaction.execute_together(new_world(map)).await?;
@@ -46,7 +46,7 @@ pub async fn import(store: &Store, pieces: Streaming<ImportMapRequest>) -> Resul
             .column("loot_points", weights.values().copied());
     transaction.execute(insert).await?;
     // Last, so that a large import does not hold up shards that join or fail.
-    Replanning::within(store, transaction).await?.commit_import(map as u32).await?;
+    Replanning::within(planner, transaction).await?.commit_import(map as u32).await?;
     tracing::info!(map = name, version, "imported a map");
     Ok(MapInfo { id: map as u32, name, content_version: version as u64 })
 }

@@ -6,14 +6,14 @@ use tonic::Status;
 use worldkeep_api::internal::{Hooks, SetHooksRequest};
 
 use crate::{
-    Result, Store,
+    Planner, Result,
     database::{Sql, Transaction},
     replanning::Replanning,
 };
 
 const MAX_SCRIPT_BYTES: usize = 256 << 10;
 
-pub async fn set(store: &Store, SetHooksRequest { map_id, hooks }: SetHooksRequest) -> Result<()> {
+pub async fn set(planner: &Planner, SetHooksRequest { map_id, hooks }: SetHooksRequest) -> Result<()> {
     let Hooks { script, allow_on_error } = hooks.unwrap_or_default();
     if script.len() > MAX_SCRIPT_BYTES {
         let (length, limit) = (script.len(), MAX_SCRIPT_BYTES >> 10);
@@ -21,7 +21,7 @@ pub async fn set(store: &Store, SetHooksRequest { map_id, hooks }: SetHooksReque
             "the script has {length} bytes, but the limit is {limit} KiB"
         )));
     }
-    let mut transaction = store.write().await?;
+    let mut transaction = planner.write().await?;
     let map =
         transaction.optional::<(i64,)>(Sql::new("SELECT id FROM maps WHERE id = $1").bind(map_id)).await?;
     map.ok_or_else(|| Status::not_found(format!("there is no map {map_id}")))?;
@@ -35,7 +35,7 @@ pub async fn set(store: &Store, SetHooksRequest { map_id, hooks }: SetHooksReque
         );
         upsert.bind(map_id).bind(&script).bind(allow_on_error)
     };
-    let mut change = Replanning::within(store, transaction).await?;
+    let mut change = Replanning::within(planner, transaction).await?;
     let changed = change.execute(statement).await?;
     change.commit_in_place(changed).await
 }

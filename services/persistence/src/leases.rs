@@ -9,7 +9,7 @@ use worldkeep_api::{
 };
 
 use crate::{
-    Result, Store,
+    Planner, Result,
     database::{Sql, Transaction},
     placement::Shard,
     replanning::Replanning,
@@ -32,21 +32,22 @@ pub fn check_address(address: &str) -> Result<()> {
     Ok(())
 }
 
-pub async fn join(store: &Store, request: &JoinRequest) -> Result<()> {
+pub async fn join(planner: &Planner, request: &JoinRequest) -> Result<()> {
     let JoinRequest { lease, address, map } = request;
     check_id(*lease)?;
     check_address(address)?;
     if !map.is_empty() {
         names::check_map(map).map_err(|error| Status::invalid_argument(error.to_string()))?;
     }
-    let mut change = Replanning::begin(store).await?;
+    let mut change = Replanning::begin(planner).await?;
     let insert = Sql::new(
         "INSERT INTO leases (id, address, map_name, expires_unix_ms, seniority)
          VALUES ($1, $2, $3, {now} + $4, (SELECT COALESCE(MAX(seniority), 0) + 1 FROM leases WHERE NOT revoked))
          ON CONFLICT DO NOTHING",
     );
     // A late repeat must not revoke a newer lease at its address.
-    if change.execute(insert.bind(*lease).bind(address).bind(map).bind(store.lease_period_ms())).await? == 0 {
+    if change.execute(insert.bind(*lease).bind(address).bind(map).bind(planner.lease_period_ms())).await? == 0
+    {
         return change.commit_unchanged().await;
     }
     let older = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND address = $1 AND id <> $2");
@@ -56,14 +57,14 @@ pub async fn join(store: &Store, request: &JoinRequest) -> Result<()> {
     Ok(())
 }
 
-pub async fn leave(store: &Store, lease: u64) -> Result<()> {
+pub async fn leave(planner: &Planner, lease: u64) -> Result<()> {
     check_id(lease)?;
     let leaving = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND id = $1");
-    revoke(store, leaving.bind(lease)).await.map(drop)
+    revoke(planner, leaving.bind(lease)).await.map(drop)
 }
 
-pub async fn drain(store: &Store, DrainRequest { lease, undo }: DrainRequest) -> Result<()> {
-    let mut change = Replanning::begin(store).await?;
+pub async fn drain(planner: &Planner, DrainRequest { lease, undo }: DrainRequest) -> Result<()> {
+    let mut change = Replanning::begin(planner).await?;
     if find(&live(change.transaction()).await?, lease)?.draining != undo {
         return change.commit_unchanged().await;
     }
@@ -79,8 +80,8 @@ pub fn ready_text(maps: &[u32]) -> String {
 }
 
 /// Notes what a committed batch reported, unless a later batch has overtaken it.
-pub async fn set_ready(store: &Store, batch: &CommitRequest, ready_maps: &str) -> Result<()> {
-    let mut change = Replanning::begin(store).await?;
+pub async fn set_ready(planner: &Planner, batch: &CommitRequest, ready_maps: &str) -> Result<()> {
+    let mut change = Replanning::begin(planner).await?;
     let update = Sql::new("UPDATE leases SET ready_maps = $3 WHERE id = $1 AND last_batch = $2");
     change.execute(update.bind(batch.lease).bind(batch.batch).bind(ready_maps)).await?;
     let moved = change.replan(None).await?;
@@ -106,26 +107,26 @@ pub fn find(live: &[Shard], lease: u64) -> Result<&Shard> {
     found.ok_or_else(|| Status::not_found(format!("there is no live shard {lease}")))
 }
 
-pub async fn revoke_all(store: &Store) -> Result<()> {
-    revoke(store, Sql::new(REVOKE_ALL)).await.map(drop)
+pub async fn revoke_all(planner: &Planner) -> Result<()> {
+    revoke(planner, Sql::new(REVOKE_ALL)).await.map(drop)
 }
 
 /// Revokes the leases that had expired by `unix_ms` and have not been renewed since. Returns how many.
-pub async fn revoke_expired(store: &Store, unix_ms: i64) -> Result<u64> {
+pub async fn revoke_expired(planner: &Planner, unix_ms: i64) -> Result<u64> {
     let expired = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND expires_unix_ms < $1");
-    revoke(store, expired.bind(unix_ms)).await
+    revoke(planner, expired.bind(unix_ms)).await
 }
 
-async fn revoke(store: &Store, statement: Sql<'_>) -> Result<u64> {
-    let mut change = Replanning::begin(store).await?;
+async fn revoke(planner: &Planner, statement: Sql<'_>) -> Result<u64> {
+    let mut change = Replanning::begin(planner).await?;
     let revoked = change.execute(statement).await?;
     if revoked == 0 { change.commit_unchanged().await } else { change.commit().await }.map(|()| revoked)
 }
 
 /// Answers a gap that `witness` found. Its lease is left revoked even if the database never knew it, so
 /// that a repeat of its batch does not stop the cluster a second time.
-pub async fn start_new_timeline(store: &Store, witness: u64) -> Result<()> {
-    let mut change = Replanning::begin(store).await?;
+pub async fn start_new_timeline(planner: &Planner, witness: u64) -> Result<()> {
+    let mut change = Replanning::begin(planner).await?;
     let mark_witness = Sql::new(
         "INSERT INTO leases (id, address, map_name, expires_unix_ms, seniority, revoked)
          VALUES ($1, '', '', {now}, 0, TRUE)
@@ -134,7 +135,7 @@ pub async fn start_new_timeline(store: &Store, witness: u64) -> Result<()> {
     change.execute(mark_witness.bind(witness)).await?;
     change.execute(Sql::new(REVOKE_ALL)).await?;
     change
-        .execute(Sql::new("UPDATE cluster SET timeline = $1 WHERE id = 1").bind(store.host.random_id()))
+        .execute(Sql::new("UPDATE cluster SET timeline = $1 WHERE id = 1").bind(planner.host.random_id()))
         .await?;
     change.commit().await?;
     tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");

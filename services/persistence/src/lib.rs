@@ -32,7 +32,7 @@ mod set_aside;
 mod status;
 mod supervisor;
 
-use std::time::Duration;
+use std::{ops::Deref, time::Duration};
 
 pub use database::{Access, Database, OpenError, simulated};
 use tonic::{
@@ -97,18 +97,19 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
         return Err(StartError::LeasePeriod(config.lease_period));
     }
     let routes = RouteWatch::start(&host, database.clone(), config.bulletin);
-    let store = Store { host: host.clone(), database, lease_period: config.lease_period, routes };
+    let store = Store { host: host.clone(), database, lease_period: config.lease_period };
+    let planner = Planner { store: store.clone(), routes };
     routes::create(&store).await.map_err(StartError::Database)?;
     if config.sole_cluster {
-        leases::revoke_all(&store).await.map_err(StartError::Database)?;
-        power::end_expired(&store, i64::MAX).await.map_err(StartError::Database)?;
+        leases::revoke_all(&planner).await.map_err(StartError::Database)?;
+        power::end_expired(&planner, i64::MAX).await.map_err(StartError::Database)?;
     }
-    host.spawn(supervisor::run(store.clone()));
-    host.spawn(balancer::run(store.clone()));
+    host.spawn(supervisor::run(planner.clone()));
+    host.spawn(balancer::run(planner.clone()));
     if let Some(retention) = config.ledger_retention {
         host.spawn(prune::run(store.clone(), retention));
     }
-    let server = PersistenceServiceServer::new(Service::new(store))
+    let server = PersistenceServiceServer::new(Service::new(planner))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
     Ok(Routes::new(InterceptedService::new(server, OnlyServices(host, config.secret))))
 }
@@ -119,7 +120,6 @@ struct Store {
     host: Host,
     database: Database,
     lease_period: Duration,
-    routes: RouteWatch,
 }
 
 impl Store {
@@ -129,5 +129,20 @@ impl Store {
 
     fn lease_period_ms(&self) -> i64 {
         self.lease_period.as_millis() as i64
+    }
+}
+
+/// The store, for the parts that may change the routes, and so must wake those who wait for them.
+#[derive(Clone)]
+struct Planner {
+    store: Store,
+    routes: RouteWatch,
+}
+
+impl Deref for Planner {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.store
     }
 }

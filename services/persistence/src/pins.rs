@@ -4,17 +4,17 @@ use tonic::Status;
 use worldkeep_api::internal::MoveRegionRequest;
 use worldkeep_world::space::RegionId;
 
-use crate::{Result, Store, database::Sql, leases, plans, replanning::Replanning, routes};
+use crate::{Planner, Result, database::Sql, leases, plans, replanning::Replanning, routes};
 
 /// No other region moves with it. If the pin unbalances the map, the balancer sees to that.
 pub async fn set(
-    store: &Store,
+    planner: &Planner,
     MoveRegionRequest { map_id, region, lease }: MoveRegionRequest,
 ) -> Result<()> {
     if RegionId::from_index(region).is_none() {
         return Err(Status::invalid_argument(format!("there is no region {region}")));
     }
-    let mut change = Replanning::begin(store).await?;
+    let mut change = Replanning::begin(planner).await?;
     let transaction = change.transaction();
     let map = routes::maps(transaction).await?.into_iter().find(|map| map.id == map_id);
     let name = map.ok_or_else(|| Status::not_found(format!("there is no map {map_id}")))?.name;

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use worldkeep_api::internal::PowerLead;
 
 use crate::{
-    Result, Store,
+    Planner, Result,
     database::{Sql, Transaction},
     leases,
     replanning::Replanning,
 };
 
-pub async fn lead(store: &Store, PowerLead { replica, address }: &PowerLead) -> Result<()> {
+pub async fn lead(planner: &Planner, PowerLead { replica, address }: &PowerLead) -> Result<()> {
     leases::check_address(address)?;
-    let for_caller = |text| Sql::new(text).bind(*replica).bind(address).bind(store.lease_period_ms());
+    let for_caller = |text| Sql::new(text).bind(*replica).bind(address).bind(planner.lease_period_ms());
     // Renewing comes first, so that a lead that expired and found no taker does not count as a change.
     let renew =
         for_caller("UPDATE power_leads SET expires_unix_ms = {now} + $3 WHERE replica = $1 AND address = $2");
@@ -24,7 +24,7 @@ pub async fn lead(store: &Store, PowerLead { replica, address }: &PowerLead) -> 
          SET replica = excluded.replica, address = excluded.address, expires_unix_ms = excluded.expires_unix_ms
          WHERE power_leads.expires_unix_ms < {now} OR (power_leads.address = $2 AND power_leads.replica <> $1)",
     );
-    let mut change = Replanning::begin(store).await?;
+    let mut change = Replanning::begin(planner).await?;
     change.execute(renew).await?;
     let taken = change.execute(take).await?;
     change.commit_in_place(taken).await?;
@@ -35,8 +35,8 @@ pub async fn lead(store: &Store, PowerLead { replica, address }: &PowerLead) -> 
 }
 
 /// Ends the leads that had expired by `unix_ms` and have not been renewed since.
-pub async fn end_expired(store: &Store, unix_ms: i64) -> Result<()> {
-    let mut change = Replanning::begin(store).await?;
+pub async fn end_expired(planner: &Planner, unix_ms: i64) -> Result<()> {
+    let mut change = Replanning::begin(planner).await?;
     let ended =
         change.execute(Sql::new("DELETE FROM power_leads WHERE expires_unix_ms < $1").bind(unix_ms)).await?;
     change.commit_in_place(ended).await

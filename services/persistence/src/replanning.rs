@@ -3,7 +3,7 @@
 use worldkeep_api::routes::MapId;
 
 use crate::{
-    Result, Store,
+    Planner, Result,
     database::{Sql, Transaction},
     leases,
     loads::Reports,
@@ -13,7 +13,7 @@ use crate::{
 
 /// A transaction that may change the routes. There is one at a time in the cluster.
 pub struct Replanning<'a> {
-    store: &'a Store,
+    planner: &'a Planner,
     transaction: Transaction,
     /// That of the routes before the change.
     pub version: u64,
@@ -21,14 +21,14 @@ pub struct Replanning<'a> {
 }
 
 impl<'a> Replanning<'a> {
-    pub async fn begin(store: &'a Store) -> Result<Self> {
-        Self::within(store, store.write().await?).await
+    pub async fn begin(planner: &'a Planner) -> Result<Self> {
+        Self::within(planner, planner.write().await?).await
     }
 
-    pub async fn within(store: &'a Store, mut transaction: Transaction) -> Result<Self> {
+    pub async fn within(planner: &'a Planner, mut transaction: Transaction) -> Result<Self> {
         let lock = Sql::new("SELECT routes_version, {now} FROM cluster WHERE id = 1 {lock}");
         let (version, unix_ms): (i64, i64) = transaction.one(lock).await?;
-        Ok(Self { store, transaction, version: version as u64, unix_ms })
+        Ok(Self { planner, transaction, version: version as u64, unix_ms })
     }
 
     pub fn transaction(&mut self) -> &mut Transaction {
@@ -61,10 +61,10 @@ impl<'a> Replanning<'a> {
 
     async fn publish(mut self) -> Result<()> {
         // Random, because a counter would repeat itself after a restore.
-        let version = self.store.host.random_id();
+        let version = self.planner.host.random_id();
         self.execute(Sql::new("UPDATE cluster SET routes_version = $1 WHERE id = 1").bind(version)).await?;
         self.transaction.commit().await?;
-        self.store.routes.changed();
+        self.planner.routes.changed();
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
 
 use crate::{
-    Result, Store, audit, commit, content, entities, ground, hooks, leases, pins, power, saves, status,
+    Planner, Result, audit, commit, content, entities, ground, hooks, leases, pins, power, saves, status,
 };
 
 /// Of imports, of exports and of audits: each holds much memory and a connection.
@@ -20,16 +20,16 @@ const MAX_LONG_CALLS: usize = 2;
 pub const PIECE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Service {
-    store: Store,
+    planner: Planner,
     imports: Arc<Semaphore>,
     exports: Arc<Semaphore>,
     audits: Arc<Semaphore>,
 }
 
 impl Service {
-    pub fn new(store: Store) -> Self {
+    pub fn new(planner: Planner) -> Self {
         let places = || Arc::new(Semaphore::new(MAX_LONG_CALLS));
-        Self { store, imports: places(), exports: places(), audits: places() }
+        Self { planner, imports: places(), exports: places(), audits: places() }
     }
 }
 
@@ -51,22 +51,22 @@ impl PersistenceService for Service {
         &self,
         request: Request<internal::JoinRequest>,
     ) -> Result<Response<internal::JoinResponse>> {
-        leases::join(&self.store, request.get_ref()).await?;
-        Ok(Response::new(internal::JoinResponse { lease_period_ms: self.store.lease_period_ms() as u64 }))
+        leases::join(&self.planner, request.get_ref()).await?;
+        Ok(Response::new(internal::JoinResponse { lease_period_ms: self.planner.lease_period_ms() as u64 }))
     }
 
     async fn commit(
         &self,
         request: Request<internal::CommitRequest>,
     ) -> Result<Response<internal::CommitResponse>> {
-        commit::commit(&self.store, request.get_ref()).await.map(Response::new)
+        commit::commit(&self.planner, request.get_ref()).await.map(Response::new)
     }
 
     async fn leave(
         &self,
         request: Request<internal::LeaveRequest>,
     ) -> Result<Response<internal::LeaveResponse>> {
-        leases::leave(&self.store, request.get_ref().lease).await?;
+        leases::leave(&self.planner, request.get_ref().lease).await?;
         Ok(Response::new(internal::LeaveResponse {}))
     }
 
@@ -75,7 +75,7 @@ impl PersistenceService for Service {
         request: Request<internal::GetRoutesRequest>,
     ) -> Result<Response<internal::GetRoutesResponse>> {
         let internal::GetRoutesRequest { known_version, wait_ms } = request.into_inner();
-        let routes = self.store.routes.newer_than(known_version, Duration::from_millis(wait_ms)).await?;
+        let routes = self.planner.routes.newer_than(known_version, Duration::from_millis(wait_ms)).await?;
         Ok(Response::new(internal::GetRoutesResponse { routes }))
     }
 
@@ -83,14 +83,14 @@ impl PersistenceService for Service {
         &self,
         _: Request<internal::GetStatusRequest>,
     ) -> Result<Response<internal::GetStatusResponse>> {
-        Ok(Response::new(internal::GetStatusResponse { status: Some(status::read(&self.store).await?) }))
+        Ok(Response::new(internal::GetStatusResponse { status: Some(status::read(&self.planner).await?) }))
     }
 
     async fn drain(
         &self,
         request: Request<internal::DrainRequest>,
     ) -> Result<Response<internal::DrainResponse>> {
-        leases::drain(&self.store, request.into_inner()).await?;
+        leases::drain(&self.planner, request.into_inner()).await?;
         Ok(Response::new(internal::DrainResponse {}))
     }
 
@@ -98,7 +98,7 @@ impl PersistenceService for Service {
         &self,
         request: Request<internal::MoveRegionRequest>,
     ) -> Result<Response<internal::MoveRegionResponse>> {
-        pins::set(&self.store, request.into_inner()).await?;
+        pins::set(&self.planner, request.into_inner()).await?;
         Ok(Response::new(internal::MoveRegionResponse {}))
     }
 
@@ -106,23 +106,23 @@ impl PersistenceService for Service {
         &self,
         request: Request<internal::LoadGroundRequest>,
     ) -> Result<Response<internal::LoadGroundResponse>> {
-        ground::load(&self.store, request.into_inner()).await.map(Response::new)
+        ground::load(&self.planner, request.into_inner()).await.map(Response::new)
     }
 
     async fn load_entities(
         &self,
         request: Request<internal::LoadEntitiesRequest>,
     ) -> Result<Response<internal::LoadEntitiesResponse>> {
-        entities::load(&self.store, request.into_inner()).await.map(Response::new)
+        entities::load(&self.planner, request.into_inner()).await.map(Response::new)
     }
 
     async fn lead_power(
         &self,
         request: Request<internal::LeadPowerRequest>,
     ) -> Result<Response<internal::LeadPowerResponse>> {
-        power::lead(&self.store, &request.into_inner().lead.unwrap_or_default()).await?;
+        power::lead(&self.planner, &request.into_inner().lead.unwrap_or_default()).await?;
         Ok(Response::new(internal::LeadPowerResponse {
-            lease_period_ms: self.store.lease_period_ms() as u64,
+            lease_period_ms: self.planner.lease_period_ms() as u64,
         }))
     }
 
@@ -130,7 +130,7 @@ impl PersistenceService for Service {
         &self,
         request: Request<internal::SetHooksRequest>,
     ) -> Result<Response<internal::SetHooksResponse>> {
-        hooks::set(&self.store, request.into_inner()).await?;
+        hooks::set(&self.planner, request.into_inner()).await?;
         Ok(Response::new(internal::SetHooksResponse {}))
     }
 
@@ -139,7 +139,7 @@ impl PersistenceService for Service {
         request: Request<Streaming<internal::ImportSaveRequest>>,
     ) -> Result<Response<internal::ImportSaveResponse>> {
         let _place = admit(&self.imports, "imports")?;
-        let report = saves::import(&self.store, request.into_inner()).await?;
+        let report = saves::import(&self.planner, request.into_inner()).await?;
         Ok(Response::new(internal::ImportSaveResponse { report: Some(report) }))
     }
 
@@ -150,7 +150,7 @@ impl PersistenceService for Service {
         request: Request<internal::ExportSaveRequest>,
     ) -> Result<Response<Self::ExportSaveStream>> {
         let place = admit(&self.exports, "exports")?;
-        saves::export(&self.store, request.into_inner().request.unwrap_or_default(), place)
+        saves::export(&self.planner, request.into_inner().request.unwrap_or_default(), place)
             .await
             .map(Response::new)
     }
@@ -161,7 +161,7 @@ impl PersistenceService for Service {
         &self,
         request: Request<internal::LoadContentRequest>,
     ) -> Result<Response<Self::LoadContentStream>> {
-        content::load(self.store.clone(), request.get_ref().map_id).await.map(Response::new)
+        content::load(self.planner.store.clone(), request.get_ref().map_id).await.map(Response::new)
     }
 
     async fn import_map(
@@ -169,7 +169,7 @@ impl PersistenceService for Service {
         request: Request<Streaming<internal::ImportMapRequest>>,
     ) -> Result<Response<internal::ImportMapResponse>> {
         let _place = admit(&self.imports, "imports")?;
-        let map = content::import(&self.store, request.into_inner()).await?;
+        let map = content::import(&self.planner, request.into_inner()).await?;
         Ok(Response::new(internal::ImportMapResponse { map: Some(map) }))
     }
 
@@ -178,7 +178,7 @@ impl PersistenceService for Service {
         request: Request<Streaming<internal::AuditRequest>>,
     ) -> Result<Response<internal::AuditResponse>> {
         let _place = admit(&self.audits, "audits")?;
-        let report = audit::audit(&self.store, request.into_inner()).await?;
+        let report = audit::audit(&self.planner, request.into_inner()).await?;
         Ok(Response::new(internal::AuditResponse { report: Some(report) }))
     }
 }

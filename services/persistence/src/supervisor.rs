@@ -9,16 +9,16 @@ use tokio::time::{self, Instant};
 use tonic::Status;
 use worldkeep_runtime::peers::Outage;
 
-use crate::{Result, Store, database::Sql, leases, power};
+use crate::{Planner, Result, database::Sql, leases, power};
 
 const LOOKS_PER_PERIOD: u32 = 10;
 const TASK: &str = "watch the leases";
 
-pub async fn run(store: Store) {
-    let period = store.lease_period;
+pub async fn run(planner: Planner) {
+    let period = planner.lease_period;
     let (mut contact, mut outage) = (None, Outage::default());
     loop {
-        let looked = time::timeout(period, look(&store, contact.take())).await;
+        let looked = time::timeout(period, look(&planner, contact.take())).await;
         let mut next_look = Instant::now() + period / LOOKS_PER_PERIOD;
         match looked.unwrap_or_else(|_| Err(Status::unavailable("the database does not answer"))) {
             Ok((unbroken, first_expiry)) => {
@@ -33,25 +33,25 @@ pub async fn run(store: Store) {
 }
 
 /// Also returns when the first lease will have expired, if none has yet.
-async fn look(store: &Store, before: Option<Contact>) -> Result<(Contact, Option<Instant>)> {
+async fn look(planner: &Planner, before: Option<Contact>) -> Result<(Contact, Option<Instant>)> {
     let probe = Sql::new(
         "SELECT {now}, (SELECT MIN(expires_unix_ms) FROM leases WHERE NOT revoked),
                 (SELECT MIN(expires_unix_ms) FROM power_leads)",
     );
     let (unix_ms, first_lease, first_lead): (i64, Option<i64>, Option<i64>) =
-        store.database.read().await?.one(probe).await?;
-    let contact = Contact::after(before, Instant::now(), unix_ms, store.lease_period);
-    let settled = contact.last - contact.since >= store.lease_period;
+        planner.database.read().await?.one(probe).await?;
+    let contact = Contact::after(before, Instant::now(), unix_ms, planner.lease_period);
+    let settled = contact.last - contact.since >= planner.lease_period;
     let due = |expiry: Option<i64>| settled && expiry.is_some_and(|expiry| expiry < unix_ms);
     if due(first_lease) {
         // By the time that was read, not the present: this process may be paused before the next line.
-        let revoked = leases::revoke_expired(store, unix_ms).await?;
+        let revoked = leases::revoke_expired(planner, unix_ms).await?;
         if revoked > 0 {
             tracing::warn!(revoked, "revoked the leases of shards that stopped committing");
         }
     }
     if due(first_lead) {
-        power::end_expired(store, unix_ms).await?;
+        power::end_expired(planner, unix_ms).await?;
     }
     let left_ms = first_lease.and_then(|expiry| u64::try_from(expiry - unix_ms).ok());
     Ok((contact, left_ms.and_then(|left_ms| contact.last.checked_add(Duration::from_millis(left_ms + 1)))))

@@ -10,19 +10,19 @@ pub use questions::reserve_ids;
 use worldkeep_api::internal::{CommitRequest, CommitResponse, CommitStatus};
 
 use self::renewal::Turn;
-use crate::{Result, Store, entities, leases, loads};
+use crate::{Planner, Result, entities, leases, loads};
 
-pub async fn commit(store: &Store, batch: &CommitRequest) -> Result<CommitResponse> {
+pub async fn commit(planner: &Planner, batch: &CommitRequest) -> Result<CommitResponse> {
     check::batch(batch)?;
     let bare = |status: CommitStatus| Ok(CommitResponse { status: status.into(), ..Default::default() });
-    let mut transaction = store.write().await?;
-    let (turn, readiness) = renewal::take_turn(store, &mut transaction, batch).await?;
+    let mut transaction = planner.write().await?;
+    let (turn, readiness) = renewal::take_turn(planner, &mut transaction, batch).await?;
     let status = match turn {
         Turn::Next => {
             let loads = loads::encode(batch);
             let mut statements = writes::rows(batch)?;
             statements.extend(loads.as_deref().map(|loads| loads::insert(batch, loads)));
-            statements.extend(questions::advance_clocks(store, batch));
+            statements.extend(questions::advance_clocks(planner, batch));
             transaction.execute_together(statements).await?;
             transaction.execute_together(writes::releases(batch)).await?;
             claims::take(&mut transaction, batch).await?;
@@ -31,14 +31,14 @@ pub async fn commit(store: &Store, batch: &CommitRequest) -> Result<CommitRespon
         // A repeat takes nothing new. It may be a late copy whose answer nobody reads, and a shard must
         // never hold a region that it has not heard of.
         Turn::Repeat => {
-            transaction.execute_together(Vec::from_iter(questions::advance_clocks(store, batch))).await?;
+            transaction.execute_together(Vec::from_iter(questions::advance_clocks(planner, batch))).await?;
             CommitStatus::AlreadyCommitted
         }
         Turn::Stale => return bare(CommitStatus::AlreadyCommitted),
         Turn::Revoked => return bare(CommitStatus::Revoked),
         Turn::Gap => {
             drop(transaction);
-            leases::start_new_timeline(store, batch.lease).await?;
+            leases::start_new_timeline(planner, batch.lease).await?;
             return bare(CommitStatus::Gap);
         }
     };
@@ -62,7 +62,7 @@ pub async fn commit(store: &Store, batch: &CommitRequest) -> Result<CommitRespon
     // Apart from the batch, because replanning locks the cluster before any lease. If it fails, the next
     // report differs again.
     if let Some(ready_maps) = readiness
-        && let Err(status) = leases::set_ready(store, batch, &ready_maps).await
+        && let Err(status) = leases::set_ready(planner, batch, &ready_maps).await
     {
         tracing::warn!(lease = batch.lease, "cannot note a shard's ready maps yet: {}", status.message());
     }

@@ -57,8 +57,13 @@ pub fn is_lopsided(placement: &Placement, load: &Load) -> bool {
 pub fn rebalance(before: &Placement, load: &Load, loot: &Loot) -> Option<Placement> {
     let serving: Vec<_> = before.runs.iter().map(|run| run.lease).collect();
     let after = Placement { runs: cut(&serving, before, &Weights::new(loot, load)), ..before.clone() };
-    let better = |spell| imbalance(&after.totals(spell)) < WORTHWHILE * imbalance(&before.totals(spell));
-    load.spells.iter().all(better).then_some(after)
+    let spells = load
+        .spells
+        .each_ref()
+        .map(|spell| (imbalance(&before.totals(spell)), imbalance(&after.totals(spell))));
+    // A short rush may touch every spell, but it is mostly in one.
+    let worst = spells.iter().map(|&(old, _)| old).fold(0.0, f64::max);
+    spells.iter().all(|&(old, new)| old > worst / 2.0 && new < WORTHWHILE * old).then_some(after)
 }
 
 fn mean(amounts: &[f64]) -> f64 {

@@ -14,8 +14,8 @@ use super::{CURVE, Placement, Run, Weights, curve::position};
 const PRICE_OF_MOVING: f64 = 0.1;
 /// Where a border is tried, in shares from its ideal place. Large regions may make a wide miss the best.
 const OFFSETS: [f64; 5] = [-0.4, -0.2, 0.0, 0.2, 0.4];
-/// Costs that are closer than this differ only by rounding.
-const TIE: f64 = 1e-9;
+/// Of two places whose costs are this close, a newcomer takes the later.
+const TIE: f64 = 1e-3;
 
 /// A run for each of `serving`. Those that had one `before` keep their order, and each of the others goes in
 /// where that costs least. The pins of `before` stay.
@@ -133,7 +133,7 @@ impl Scale {
 
     /// Where each member's run might end. There is always a way through them that leaves no run empty.
     fn candidates(&self, order: &[Member], share: f64) -> Vec<Vec<usize>> {
-        let room = |member: &Member| (1.0 - member.pinned / share).max(TIE);
+        let room = |member: &Member| (1.0 - member.pinned / share).max(f64::EPSILON);
         let all_room: f64 = order.iter().map(room).sum();
         let (mut filled, mut feasible, mut all) = (0.0, 0, Vec::new());
         for (index, pair) in order.windows(2).enumerate() {

@@ -133,6 +133,23 @@ fn five_hundred_players_in_the_demos_towns_give_each_of_four_shards_a_fair_part(
             *rates.entry(regions[random.random_range(0..regions.len())]).or_default() += 1.0;
         }
         let parts = parts(&grown(4, &weights_of(&rates)), &rates);
-        assert!(parts.iter().all(|part| (0.2..=0.3).contains(part)), "seed {seed}: {parts:?}");
+        let miss = parts.iter().map(|part| (part - 0.25).abs()).fold(0.0, f64::max);
+        let least = least_miss_of_four(&rates);
+        assert!(miss < 0.1 && miss < (least + 0.025).max(0.05), "seed {seed}: {parts:?}, at best {least}");
     }
+}
+
+/// How far from a quarter the worst of four runs must be, by trying every cutting.
+fn least_miss_of_four(rates: &Rates) -> f64 {
+    fn least(parts: &[f64], runs: usize) -> f64 {
+        let miss = |length: usize| (parts[..length].iter().sum::<f64>() - 0.25).abs();
+        match runs {
+            1 => miss(parts.len()),
+            _ => (0..=parts.len())
+                .map(|length| miss(length).max(least(&parts[length..], runs - 1)))
+                .fold(1.0, f64::min),
+        }
+    }
+    let total: f64 = rates.values().sum();
+    least(&Vec::from_iter(CURVE.iter().filter_map(|region| Some(rates.get(region)? / total))), 4)
 }
