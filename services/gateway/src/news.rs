@@ -11,9 +11,9 @@ const PRESENCE_INTERVAL: Duration = Duration::from_secs(2);
 
 pub async fn post_presence(bulletin: Bulletin, hub: Shared) {
     loop {
-        sleep(PRESENCE_INTERVAL).await;
         let presence = hub.lock().presence();
         bulletin.post(presence);
+        sleep(PRESENCE_INTERVAL).await;
     }
 }
 
