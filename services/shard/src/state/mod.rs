@@ -50,6 +50,8 @@ use self::{
 const ID_BLOCK: u64 = 1 << 18;
 /// An idle shard commits this many times per lease period, so that a few may be lost.
 const RENEWALS_PER_PERIOD: u32 = 6;
+/// Renewals carry the load reports, which the placement needs often however long a lease is.
+const MAX_RENEWAL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One connection of a gateway. A gateway that reconnects gets a new one.
 pub type LinkId = u64;
@@ -151,7 +153,7 @@ impl Shard {
             return false;
         }
         if self.now >= self.next_renewal {
-            self.next_renewal = self.now + self.lease_period / RENEWALS_PER_PERIOD;
+            self.next_renewal = self.now + MAX_RENEWAL_INTERVAL.min(self.lease_period / RENEWALS_PER_PERIOD);
             self.batch.ask().clocks = self.maps.keys().copied().collect();
             self.report_soon();
             self.release_idle_records();
