@@ -69,6 +69,10 @@ async fn run(
     };
     loop {
         match timeout(SILENCE, notices.message()).await {
+            Ok(Ok(Some(batch))) if batch.farewell => {
+                hub.lock().handle_farewell(link);
+                return Status::unavailable("it has stopped");
+            }
             Ok(Ok(Some(batch))) if hub.lock().is_current(link) => {
                 heard();
                 hub.lock().handle_notices(link, batch.notices);

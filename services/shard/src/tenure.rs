@@ -1,6 +1,10 @@
 //! Runs a shard's state for the length of one lease, and then forgets it and joins afresh.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use bytes::Bytes;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
@@ -29,6 +33,8 @@ use crate::{
 const TICK: Duration = Duration::from_millis(50);
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 const REJOIN_DELAY: Duration = Duration::from_millis(200);
+/// How long a shard that has stopped waits for its gateways to hear so.
+const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 const NOTICES_PER_MESSAGE: usize = 4096;
 const CALLS_PER_TURN: usize = 256;
 
@@ -185,7 +191,25 @@ impl<'a> Tenure<'a> {
                         }
             self.carry_out(&feed);
         }
+        let _ = time::timeout(FAREWELL_TIMEOUT, self.say_farewell(inbox)).await;
         Ok(())
+    }
+
+    /// Waits until each gateway has hung up. One that is slow still sends commands, and could not tell
+    /// from a broken link that they never ran.
+    async fn say_farewell(&mut self, inbox: &mut mpsc::Receiver<Call>) {
+        let mut open = BTreeSet::new();
+        for (id, link) in std::mem::take(&mut self.links) {
+            let farewell = internal::LinkResponse { notices: Vec::new(), farewell: true };
+            open.extend(link.notices.try_send(Ok(farewell)).is_ok().then_some(id));
+        }
+        while !open.is_empty()
+            && let Some(call) = inbox.recv().await
+        {
+            if let Call::LinkClosed(id) = call {
+                open.remove(&id);
+            }
+        }
     }
 
     fn handle_routes(&mut self, routes: Arc<RouteTable>) {
@@ -316,7 +340,7 @@ impl Link {
         let mut gathered = self.gathered.drain(..).peekable();
         while gathered.peek().is_some() {
             let notices = gathered.by_ref().take(NOTICES_PER_MESSAGE).collect();
-            if self.notices.try_send(Ok(internal::LinkResponse { notices })).is_err() {
+            if self.notices.try_send(Ok(internal::LinkResponse { notices, farewell: false })).is_err() {
                 return false;
             }
         }

@@ -89,6 +89,15 @@ impl Hub {
     }
 
     pub fn handle_link_lost(&mut self, id: LinkId) {
+        self.end_link(id, true);
+    }
+
+    /// The shard has stopped, and has answered all that it ran.
+    pub fn handle_farewell(&mut self, id: LinkId) {
+        self.end_link(id, false);
+    }
+
+    fn end_link(&mut self, id: LinkId, may_have_run: bool) {
         let Some(link) = self.links.get_mut(&id.lease).filter(|link| link.attempt == id.attempt) else {
             return;
         };
@@ -100,7 +109,7 @@ impl Hub {
             self.lose_mirrors(id.lease);
             self.lose_containers(id.lease);
             self.lose_clears(id.lease);
-            self.lose_orders(id.lease);
+            self.lose_orders(id.lease, may_have_run);
             self.doubt_players();
         }
     }

@@ -102,14 +102,14 @@ impl Hub {
         self.fail_followers(id, &status);
     }
 
-    /// A link is lost, so whatever was on it may or may not have run.
-    pub(super) fn lose_orders(&mut self, lease: LeaseId) {
+    /// A link has ended. Unless its shard said otherwise, whatever was on it `may_have_run`.
+    pub(super) fn lose_orders(&mut self, lease: LeaseId, may_have_run: bool) {
         let on_link = |order: &Order| order.sent.is_some_and(|(to, _)| to == lease);
         let affected = self.players.iter().filter(|(_, player)| player.orders.iter().any(on_link));
         for id in affected.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             while let Some(index) = self.player(&id).orders.iter().position(on_link) {
                 let order = &mut self.player(&id).orders[index];
-                if matches!(order.ask, Ask::Act { sequence: 0, keyed: false, .. }) {
+                if may_have_run && matches!(order.ask, Ask::Act { sequence: 0, keyed: false, .. }) {
                     let status = Status::unavailable(
                         "the shard was lost, and without a sequence number it is unknown whether the action ran",
                     );

@@ -37,7 +37,7 @@ impl Link {
     pub fn send(&self, notices: impl IntoIterator<Item = notice::Kind>) {
         let notices = notices.into_iter().map(|kind| internal::Notice { kind: Some(kind) }).collect();
         if !self.silent {
-            let _ = self.batches.send(Ok(internal::LinkResponse { notices }));
+            let _ = self.batches.send(Ok(internal::LinkResponse { notices, farewell: false }));
         }
     }
 }
