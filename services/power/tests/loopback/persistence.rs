@@ -35,7 +35,11 @@ impl State {
             hooks: None,
             power: self.lead.clone(),
         };
-        let shards = [WEST, EAST].map(|lease| internal::ShardRoute { lease, address: self.address.clone() });
+        let shards = [WEST, EAST].map(|lease| internal::ShardRoute {
+            lease,
+            address: self.address.clone(),
+            draining: false,
+        });
         let routes =
             internal::Routes { version: 0, timeline: self.timeline, shards: shards.into(), maps: vec![map] };
         internal::Routes { version: u64::from(crc32fast::hash(&routes.encode_to_vec())) + 1, ..routes }
