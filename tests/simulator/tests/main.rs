@@ -1,6 +1,6 @@
 //! The cluster in memory, where time is free and a seed replays a run.
 
-use std::time::Duration;
+use std::{fs, path::Path, process::Command, time::Duration};
 
 use tokio::time::sleep;
 use worldkeep_api::v1::{self, action::Kind};
@@ -77,4 +77,21 @@ fn r11_a_dropped_axe_keeps_its_ten_minutes_across_a_restart() {
         sleep(2 * slack).await;
         assert_eq!(axe().await, None);
     });
+}
+
+#[test]
+fn each_planted_fault_still_applies() {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let plants: Vec<_> =
+        fs::read_dir(here.join("plants")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(plants.len(), 4);
+    for plant in plants {
+        let mut patch = Command::new("patch");
+        patch
+            .args(["--dry-run", "--force", "--strip", "1", "--input"])
+            .arg(&plant)
+            .current_dir(here.join("../.."));
+        let output = patch.output().expect("the program `patch` is needed");
+        assert!(output.status.success(), "{}: {}", plant.display(), String::from_utf8_lossy(&output.stdout));
+    }
 }
