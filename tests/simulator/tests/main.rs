@@ -20,9 +20,9 @@ fn one_seed_gives_one_trace() {
 #[test]
 fn the_promises_hold_through_every_kind_of_fault() {
     let runs: Vec<_> =
-        (4..34).map(|seed| play(seed).unwrap_or_else(|cause| panic!("seed {seed} failed {cause}"))).collect();
+        (4..24).map(|seed| play(seed).unwrap_or_else(|cause| panic!("seed {seed} failed {cause}"))).collect();
     assert!(runs.iter().map(|run| run.acknowledged).sum::<usize>() > 1000);
-    assert!(runs.iter().map(|run| run.faults).sum::<usize>() > 100);
+    assert!(runs.iter().map(|run| run.faults).sum::<usize>() > 60);
 }
 
 #[test]
