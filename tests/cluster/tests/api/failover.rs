@@ -60,7 +60,10 @@ async fn r01_whenever_a_shard_dies_in_a_move_the_retry_on_another_gateway_leaves
         let outcome =
             eventually("the retry", async || ada.send(request.clone()).await.ok()).await.outcome.unwrap();
         assert_eq!(outcome.items, [rifle], "{moment}");
-        assert_eq!((yard.stored(chest).await, yard.bag("ada").await.contains(&(rifle, 1))), (Vec::new(), true));
+        assert_eq!(
+            (yard.stored(chest).await, yard.bag("ada").await.contains(&(rifle, 1))),
+            (Vec::new(), true)
+        );
 
         let direct = yard.cluster.commands[2].clone();
         yard.cluster.commands[1] = direct;
