@@ -1,0 +1,1 @@
+//! Generates levels from a layout, a tile kit and seeds. It does no I/O and reads no clock.
