@@ -9,9 +9,9 @@ const ROOT: &str = "../../proto";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ROOT}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let public = ["worldkeep/v1/world.proto", "worldkeep/v1/admin.proto"];
-    let internal =
-        ["persistence", "power", "shard", "stored"].map(|name| format!("worldkeep/internal/v1/{name}.proto"));
+    let public = ["world", "admin", "editor"].map(|name| format!("worldkeep/v1/{name}.proto"));
+    let internal = ["level", "persistence", "power", "shard", "stored"]
+        .map(|name| format!("worldkeep/internal/v1/{name}.proto"));
 
     let public_files = protox::compile(public, [ROOT])?;
     let all_files = protox::compile(internal, [ROOT])?;
