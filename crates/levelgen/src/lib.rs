@@ -2,3 +2,5 @@
 
 pub mod kit;
 pub mod level;
+pub mod layout;
+pub mod locks;
