@@ -4,6 +4,7 @@ pub mod auth;
 pub mod bulletin;
 pub mod feed;
 mod host;
+pub mod level;
 mod live;
 pub mod logging;
 pub mod peers;

@@ -7,8 +7,8 @@ use tonic::{Response, Status, service::interceptor::InterceptedService};
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
     internal::{
-        self, persistence_service_client::PersistenceServiceClient, power_service_client::PowerServiceClient,
-        shard_service_client::ShardServiceClient,
+        self, level_service_client::LevelServiceClient, persistence_service_client::PersistenceServiceClient,
+        power_service_client::PowerServiceClient, shard_service_client::ShardServiceClient,
     },
     routes::{MapId, RouteTable},
 };
@@ -28,6 +28,7 @@ const ROUTES_WAIT: Duration = Duration::from_secs(1);
 const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
+pub type LevelClient = LevelServiceClient<InterceptedService<Transport, AsService>>;
 pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
 pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
 pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
@@ -35,6 +36,15 @@ pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsServic
 /// `address` may list several replicas, with commas between them.
 pub fn persistence(host: &Host, secret: &Secret, address: &str) -> PersistenceClient {
     PersistenceServiceClient::with_interceptor(
+        replicas::connect(host, address),
+        AsService(host.clone(), secret.clone()),
+    )
+    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+}
+
+/// Level objects are served at the address of persistence.
+pub fn level(host: &Host, secret: &Secret, address: &str) -> LevelClient {
+    LevelServiceClient::with_interceptor(
         replicas::connect(host, address),
         AsService(host.clone(), secret.clone()),
     )
