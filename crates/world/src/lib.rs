@@ -29,6 +29,7 @@ pub use content::InvalidContent;
 pub use glam::{Quat, Vec3};
 pub use map::Map;
 pub use rules::act;
+pub use uuid::Uuid;
 
 /// The generator behind every random choice. Its sequence for a seed is the same on all platforms.
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;

@@ -3,12 +3,14 @@
 mod action;
 mod catalogue;
 pub(crate) mod entity;
+mod object;
 pub(crate) mod player;
 mod snapshot;
 mod space;
 
 pub use action::{Request, read_action};
 pub use entity::target;
+pub use object::{guid, guid_text, map_object, material, object_asset, object_origin};
 pub use player::{held_items, page_sizes};
 pub use space::{pose, region, sphere, vector};
 

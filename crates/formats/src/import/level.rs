@@ -71,6 +71,7 @@ impl Import<'_> {
                     position: record.position,
                     rotation: record.rotation,
                     scale: record.scale.unwrap_or(Vec3::ONE),
+                    ..LevelObject::default()
                 };
                 self.add_object(OBJECTS, object);
             }
@@ -80,14 +81,17 @@ impl Import<'_> {
             let (y, x, z) = object.rotation.to_euler(EulerRot::YXZ);
             let (guid, position, scale) = (object.guid, object.position, object.scale);
             let rotation = Vec3::new(x, y, z).map(f32::to_degrees);
-            self.add_object(HIERARCHY, LevelObject { id: 0, guid, legacy_id: 0, position, rotation, scale });
+            self.add_object(
+                HIERARCHY,
+                LevelObject { guid, position, rotation, scale, ..LevelObject::default() },
+            );
         }
         self.make_object_ids_unique(from_objects_file);
         self.list_unknown_objects();
     }
 
     fn add_object(&mut self, file: &str, object: LevelObject) {
-        let LevelObject { id, guid, legacy_id, position, rotation, scale } = object;
+        let LevelObject { id, guid, legacy_id, position, rotation, scale, .. } = object;
         let record = || {
             format!(
                 "object {id} at {position}, rotation {rotation}, scale {scale}, asset {legacy_id} {}",
@@ -152,7 +156,7 @@ impl Import<'_> {
                 if self.content.catalogue.items.get(&asset).is_none_or(|kind| kind.barricade.is_none()) {
                     self.unknown.buildables.insert(asset.to_string());
                 }
-                self.content.buildables.push(Buildable { asset, position, rotation });
+                self.content.buildables.push(Buildable::new(asset, position, rotation));
             }
         }
     }

@@ -148,7 +148,7 @@ impl Placer<'_, '_> {
         };
         let (position, rotation) =
             (frame.point(built.at)?, frame.angles(built.yaw, built.pitch, built.roll)?);
-        self.content.buildables.push(Buildable { asset, position, rotation });
+        self.content.buildables.push(Buildable::new(asset, position, rotation));
         Ok(())
     }
 

@@ -33,7 +33,9 @@ patch!(SettingsPatch for Settings {
     global_electricity: bool,
     safezones_block_loot: bool,
     barricade_decay_seconds: Seconds,
-    structure_decay_seconds: Seconds;
+    structure_decay_seconds: Seconds,
+    reuse_object_ids: bool,
+    undo_steps: u32;
     loot: LootPatch,
     death_pvp: DeathPatch,
     death_pve: DeathPatch

@@ -21,8 +21,15 @@ fn map() -> Loaded {
         |guid, legacy_id| ObjectKind { guid: Uuid::from_u128(guid), legacy_id, ..ObjectKind::default() };
     map.content.catalogue.objects = vec![kind(0xa, 0), kind(0xb, 12), kind(0xc, 13)];
     let (position, rotation, scale) = (Vec3::ZERO, Vec3::ZERO, Vec3::ONE);
-    map.content.objects =
-        vec![LevelObject { id: 1, guid: Uuid::nil(), legacy_id: 99, position, rotation, scale }];
+    map.content.objects = vec![LevelObject {
+        id: 1,
+        guid: Uuid::nil(),
+        legacy_id: 99,
+        position,
+        rotation,
+        scale,
+        ..LevelObject::default()
+    }];
     map
 }
 

@@ -40,9 +40,9 @@ impl Kit {
         let mut kit = file::read(text)?;
         let canonical = serde_json::to_vec(&kit).expect("a kit is plain data");
         // FNV-1a.
-        kit.hash = canonical
-            .iter()
-            .fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        kit.hash = canonical.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        });
         Ok(kit)
     }
 

@@ -63,7 +63,10 @@ impl Expedition {
 
     fn check_settings(&self) -> Result<(), Fault> {
         if self.format != FORMAT {
-            return Err((Code::BadValue, format!("the format is {}, and only {FORMAT} is known", self.format)));
+            return Err((
+                Code::BadValue,
+                format!("the format is {}, and only {FORMAT} is known", self.format),
+            ));
         }
         require(!self.zones.is_empty(), Code::NoZones, "there are no zones")?;
         at_most("the number of zones", self.zones.len(), limits::ZONES)?;
@@ -163,7 +166,11 @@ impl Expedition {
             at_most(what, count, limits::OBJECTS)?;
         }
         Resource::ALL.into_iter().try_for_each(|resource| {
-            at_most("the number of a resource's uses", self.uses(id, resource) as usize, limits::USES as usize)
+            at_most(
+                "the number of a resource's uses",
+                self.uses(id, resource) as usize,
+                limits::USES as usize,
+            )
         })
     }
 

@@ -132,11 +132,7 @@ fn a_packs_own_crate_stops_an_export_only_while_the_games_items_are_in_it() {
         it.contents_mut().unwrap().items.clear();
     });
     let (mut content, transform) = (game(), entities(&empty)[0].transform);
-    content.buildables.push(Buildable {
-        asset: OWN,
-        position: transform.position,
-        rotation: transform.rotation,
-    });
+    content.buildables.push(Buildable::new(OWN, transform.position, transform.rotation));
     let export = |rows: &Rows| write(&content, "isle", &rows.entities, &[], NOW, UNIX, false);
     assert_says(&export(&empty).unwrap().warnings, "the pack itself places");
     assert!(export(&stocked).unwrap_err().to_string().contains("the game lacks (1)"));

@@ -259,6 +259,8 @@ pub struct ObjectKind {
     pub palette: Option<Uuid>,
     /// Present if it owns a culling volume.
     pub cull_distance: Option<f32>,
+    /// The lowest landmark quality, from 1 to 4, that shows its skybox copy. 0 if it has no copy.
+    pub skybox_quality: u8,
     /// Solid shapes, in the object's own frame.
     pub boxes: Vec<OrientedBox>,
 }

@@ -29,6 +29,7 @@ pub const MIN_HEIGHT_SPACING: f32 = 0.05;
 pub const MAX_TERRAIN_HEIGHT: f32 = 1_000_000.0;
 /// The most cells along one side of a bag or container.
 pub const MAX_PAGE_SIDE: u16 = 256;
+pub const MAX_UNDO_STEPS: u32 = 10_000;
 
 /// The first fault found in some content.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -100,6 +101,8 @@ impl Content {
         each("object", &self.objects, MAX_RECORDS, |object| {
             finite(object.position.as_ref(), "position")?;
             finite(object.rotation.as_ref(), "rotation")?;
+            let volume = object.culling.volume.unwrap_or_default();
+            require(volume.is_finite(), "the culling volume is not finite")?;
             finite(object.scale.as_ref(), "scale")
         })?;
         let mut counts = vec![0; REGION_COUNT.into()];
@@ -133,6 +136,8 @@ impl Content {
 }
 
 fn check_settings(settings: &Settings) -> Checked {
+    let steps = settings.undo_steps;
+    require((1..=MAX_UNDO_STEPS).contains(&steps), format_args!("undo_steps is not 1 to {MAX_UNDO_STEPS}"))?;
     let loot = &settings.loot;
     let durations = [
         (loot.respawn_seconds, "respawn time"),

@@ -3,18 +3,24 @@
 //! [`Content`] is stored with the map through serde, so the names of these fields and variants are a
 //! stored format: a new field needs a default, and none may be renamed.
 
+mod appearance;
 mod catalogue;
 mod check;
 mod level;
+mod level_files;
 mod loot;
+mod objects;
 mod placeholders;
 mod settings;
 mod terrain;
 
+pub use appearance::*;
 pub use catalogue::*;
 pub use check::*;
 pub use level::*;
+pub use level_files::*;
 pub use loot::*;
+pub use objects::*;
 pub use placeholders::*;
 use serde::{Deserialize, Serialize};
 pub use settings::*;
@@ -37,6 +43,7 @@ pub struct Content {
     pub boxes: Vec<OrientedBox>,
     pub objects: Vec<LevelObject>,
     pub buildables: Vec<Buildable>,
+    pub level_files: LevelFiles,
     pub terrain: Terrain,
     /// Odd records of the source, which take no part in play.
     pub set_aside: Vec<SetAside>,

@@ -16,6 +16,10 @@ pub struct Settings {
     /// Seconds without use after which a barricade decays; 0 is never.
     pub barricade_decay_seconds: f32,
     pub structure_decay_seconds: f32,
+    /// Whether a new level object takes the lowest unused id below the counter (OBJ-4).
+    pub reuse_object_ids: bool,
+    /// How many steps each editor can undo (OBJ-10).
+    pub undo_steps: u32,
 }
 
 impl Default for Settings {
@@ -30,6 +34,8 @@ impl Default for Settings {
             death_pve: everything,
             barricade_decay_seconds: 0.0,
             structure_decay_seconds: 0.0,
+            reuse_object_ids: false,
+            undo_steps: 64,
         }
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Draft<'a> {
 
     /// Makes one of the map's own, which is nobody's and never decays.
     pub fn place_buildable(&mut self, buildable: &Buildable) -> Result<(), Refusal> {
-        let Buildable { asset, position, rotation } = *buildable;
+        let Buildable { asset, position, rotation, .. } = *buildable;
         let placing = Placing {
             asset,
             transform: Transform { position, rotation },

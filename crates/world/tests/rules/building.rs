@@ -120,7 +120,7 @@ fn a_map_s_buildables_are_placed_once_and_are_nobody_s_for_ever() {
         storage_kind(content, CRATE).default_items =
             vec![DefaultItem { source: SpawnTarget::Item(CAN), copies: 99, origin: Origin::World }];
         content.buildables = [(CRATE, NEAR), (UNKNOWN, NEAR), (WALL, Vec3::X * 9000.0)]
-            .map(|(asset, position)| Buildable { asset, position, rotation: Vec3::ZERO })
+            .map(|(asset, position)| Buildable::new(asset, position, Vec3::ZERO))
             .into();
     });
     let ids = game.ids.remaining();

@@ -15,8 +15,18 @@ fn grid(content: &mut Content) -> &mut HeightGrid {
 fn place_objects(content: &mut Content, count: usize, boxes: Vec<OrientedBox>, scale: Vec3) {
     content.catalogue.objects = vec![ObjectKind { legacy_id: 1, boxes, ..ObjectKind::default() }];
     let (position, rotation) = (HOME, Vec3::splat(30.0));
-    content.objects =
-        vec![LevelObject { id: 1, guid: Uuid::nil(), legacy_id: 1, position, rotation, scale }; count];
+    content.objects = vec![
+        LevelObject {
+            id: 1,
+            guid: Uuid::nil(),
+            legacy_id: 1,
+            position,
+            rotation,
+            scale,
+            ..LevelObject::default()
+        };
+        count
+    ];
 }
 
 #[track_caller]

@@ -89,8 +89,15 @@ fn item_5_an_object_s_boxes_are_scaled_turned_and_reach_into_other_regions() {
                 vec![ObjectKind { guid, legacy_id: 5, boxes, ..ObjectKind::default() }];
             let (position, rotation) = (HOME + Vec3::new(-100.0, 10.0, 0.0), Vec3::Y * 90.0);
             let scale = Vec3::new(-1.0, 3.0, 2.0);
-            content.objects =
-                vec![LevelObject { id: 1, guid: placed_guid, legacy_id, position, rotation, scale }];
+            content.objects = vec![LevelObject {
+                id: 1,
+                guid: placed_guid,
+                legacy_id,
+                position,
+                rotation,
+                scale,
+                ..LevelObject::default()
+            }];
         });
         assert!((fall(&mut game, HOME.with_y(40.0)).0.y - height).abs() < 1e-4);
     }
