@@ -1,8 +1,9 @@
-//! Reads map folders, text assets and world packs.
+//! Reads map folders, text assets and world packs, and writes level objects.
 
 pub mod assets;
 pub mod cursor;
 mod error;
+pub mod export;
 pub mod files;
 mod import;
 mod load;

@@ -106,6 +106,13 @@ fn object(fields: &mut Fields<'_>, name: Option<String>) -> ObjectKind {
         cull_distance: keys
             .word("LOD")
             .map(|_| (CULL_METRES * fields.measure("LOD_Bias", 1.0)).min(f32::MAX)),
+        skybox_quality: match keys.word("Landmark_Quality").as_deref() {
+            Some("low") => 1,
+            Some("medium") => 2,
+            Some("high") => 3,
+            Some("ultra") => 4,
+            _ => 0,
+        },
         ..ObjectKind::default()
     }
 }

@@ -2,6 +2,7 @@
 
 mod level;
 mod loot;
+mod objects;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -116,7 +117,7 @@ fn set_aside_warning(file: &Path, first: &str, cause: &str, count: usize) -> War
     Warning::new(file, Place::Named(first.to_owned()), format!("{cause}; set aside{others}"))
 }
 
-fn some_of(all: impl ExactSizeIterator<Item = impl Display>) -> String {
+pub fn some_of(all: impl ExactSizeIterator<Item = impl Display>) -> String {
     let more = all.len().saturating_sub(EXAMPLES);
     let shown = all.take(EXAMPLES).map(|one| one.to_string()).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{shown} and {more} more") } else { shown }

@@ -18,6 +18,7 @@ pub use hierarchy::{Hierarchy, HierarchyObject};
 pub use level::{Level, LevelSize, LevelType};
 pub use nodes::{NodeKind, NodeRecord, NodesFile};
 pub use objects::{BuildableRecord, BuildablesFile, ObjectRecord, ObjectsFile};
+pub(crate) use objects::{FIRST_VERSION_WITH_IDS, NEWEST_VERSION};
 pub use spawns::{JarRecord, JarsFile, PlayerRecord, PlayersFile, TableRecord, TablesFile, TierRecord};
 
 use worldkeep_world::space::Volume;

@@ -24,6 +24,8 @@ fn every_setting_can_be_stated() {
         safezones_block_loot = true
         barricade_decay_seconds = 1
         structure_decay_seconds = 2
+        reuse_object_ids = true
+        undo_steps = 7
         death_pvp = { weapons = false, clothes = true, item_chance = 0.5 }
         death_pve = { weapons = true, clothes = false, item_chance = 0 }
         [settings.loot]
@@ -45,6 +47,8 @@ fn every_setting_can_be_stated() {
         safezones_block_loot: true,
         barricade_decay_seconds: 1.0,
         structure_decay_seconds: 2.0,
+        reuse_object_ids: true,
+        undo_steps: 7,
         death_pvp: DeathLoss { weapons: false, clothes: true, item_chance: 0.5 },
         death_pve: DeathLoss { weapons: true, clothes: false, item_chance: 0.0 },
         loot: LootSettings {

@@ -91,7 +91,7 @@ pub struct LevelFile {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeptRecord {
     pub slot: FileSlot,
-    /// Its instance id, stated or implied. A buildable has none.
+    /// Its instance id, stated or implied. A blank or a buildable has none.
     pub id: Option<u32>,
     /// As in the file, so that no encoding can change a NaN.
     #[serde(with = "serde_bytes")]
