@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Candidate, Code, DoorKind, Expedition, FORMAT, Finding, LayerKind, Lock, Resource, StartPosition, ZoneId,
+    Candidate, Code, DoorKind, Expedition, FORMAT, Finding, LayerKind, Lock, Resource, StartPosition,
+    Weights, ZoneId,
 };
 
 /// The most that an expedition may ask for.
@@ -20,6 +21,8 @@ pub mod limits {
     pub const USES: u32 = 500;
     /// Keycards, cells and bulkhead keys together.
     pub const KEYS: usize = 512;
+    /// A weight, in thousandths. Three of them add up without overflow.
+    pub const WEIGHT: u32 = 1_000_000_000;
     /// Bytes in a name or a label.
     pub const TEXT: usize = 1024;
 }
@@ -39,6 +42,11 @@ fn at_most(what: &str, count: usize, limit: usize) -> Result<(), Fault> {
 
 fn short<'a>(texts: impl IntoIterator<Item = Option<&'a String>>) -> Result<(), Fault> {
     texts.into_iter().flatten().try_for_each(|text| at_most("the length of a text", text.len(), limits::TEXT))
+}
+
+fn light(weights: impl IntoIterator<Item = Weights>) -> Result<(), Fault> {
+    let most = weights.into_iter().flat_map(|weights| [weights.start, weights.middle, weights.end]).max();
+    at_most("a weight", most.unwrap_or(0) as usize, limits::WEIGHT as usize)
 }
 
 impl Expedition {
@@ -92,6 +100,8 @@ impl Expedition {
         for &uses in &balance.pack_uses {
             at_most("the number of uses in a pack", uses as usize, limits::USES as usize)?;
         }
+        let [start, middle, end] = balance.weak_door_locks;
+        light([Weights { start, middle, end }])?;
         let chance = balance.reuse_container_chance.max(balance.locked_container_chance);
         require(chance <= 1000, Code::BadValue, "a chance must be from 0 to 1")
     }
@@ -136,6 +146,7 @@ impl Expedition {
     fn check_candidates(&self, candidates: &[Candidate]) -> Result<(), Fault> {
         require(!candidates.is_empty(), Code::BadValue, "a key has no zone to lie in")?;
         at_most("the number of a key's candidates", candidates.len(), limits::ZONES)?;
+        light(candidates.iter().map(|candidate| candidate.weights))?;
         let exist = candidates.iter().all(|candidate| candidate.zone < self.zones.len());
         require(exist, Code::BadValue, "a key's zone does not exist")
     }
@@ -165,6 +176,9 @@ impl Expedition {
         ] {
             at_most(what, count, limits::OBJECTS)?;
         }
+        let spots = [&zone.terminals, &zone.generators, &zone.controllers, &zone.stations];
+        light(spots.into_iter().flatten().map(|spot| spot.weights))?;
+        light(Resource::ALL.map(|resource| zone.resources.get(resource).weights))?;
         Resource::ALL.into_iter().try_for_each(|resource| {
             at_most(
                 "the number of a resource's uses",

@@ -55,6 +55,7 @@ codes! {
     CoverageInverted "coverage-inverted" Warning,
     /// A reference into an optional table finds no block.
     MissingBlock "missing-block" Warning,
+    MissingTable "missing-table" Warning,
     /// A bulkhead or controller in a zone that does not exist.
     BulkheadZoneMissing "bulkhead-zone-missing" Warning,
     /// A door could never open, so its key was added (GEN-31). An error in strict mode.
@@ -65,7 +66,7 @@ codes! {
     DimensionSkipped "dimension-skipped" Note,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,

@@ -192,8 +192,13 @@ impl Game {
 
     /// Plays from the elevator along `route`, passing over doors that will not open.
     pub fn follow(&self, route: &[ZoneId], mut opened: impl FnMut(ZoneId)) -> State {
-        let mut state =
-            State { open: Bits::EMPTY, found: Bits::EMPTY, keycards: Bits::EMPTY, cells: 0, bulkhead_keys: 0 };
+        let mut state = State {
+            open: Bits::EMPTY,
+            found: Bits::EMPTY,
+            keycards: Bits::EMPTY,
+            cells: 0,
+            bulkhead_keys: 0,
+        };
         [0].iter().chain(route).for_each(|&door| self.open(&mut state, door, &mut opened));
         state
     }

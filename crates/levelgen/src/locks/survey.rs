@@ -99,8 +99,16 @@ impl Survey {
     fn search(&mut self, game: &Game, goal: Option<ZoneId>, budget: &mut Budget) -> bool {
         let way = std::iter::successors(goal, |&zone| game.parent(zone)).collect();
         let allowed = budget.0.min(Budget::ONE_SEARCH);
-        let mut search =
-            Search { game, survey: self, goal, way, route: Vec::new(), seen: BTreeSet::new(), allowed, steps: 0 };
+        let mut search = Search {
+            game,
+            survey: self,
+            goal,
+            way,
+            route: Vec::new(),
+            seen: BTreeSet::new(),
+            allowed,
+            steps: 0,
+        };
         let mut opened = Vec::new();
         let start = game.follow(&[], |zone| opened.push(zone));
         search.survey.note(&[], &opened, &start);
@@ -146,7 +154,9 @@ impl Search<'_> {
             self.route.pop();
             moves.push((door, next));
         }
-        moves.sort_by_key(|(door, next)| Reverse((self.way.contains(door), next.spare_keys(), next.open.count())));
+        moves.sort_by_key(|(door, next)| {
+            Reverse((self.way.contains(door), next.spare_keys(), next.open.count()))
+        });
         for (door, next) in &moves {
             if self.seen.insert(next.open) {
                 self.route.push(*door);

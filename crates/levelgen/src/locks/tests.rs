@@ -81,9 +81,11 @@ fn runs(level: &Expedition, keys: &[Key], spots: &[Candidate]) -> BTreeSet<BTree
         };
         for door in (1..level.zones.len()).filter(|&door| open.contains(&level.zones[door].parent.unwrap())) {
             let next: BTreeSet<_> = open.iter().copied().chain([door]).collect();
-            let cells = next.iter().filter(|&&zone| matches!(level.zones[zone].lock, Lock::Cell { .. })).count();
+            let cells =
+                next.iter().filter(|&&zone| matches!(level.zones[zone].lock, Lock::Cell { .. })).count();
             let bulkheads = next.iter().filter(|&&zone| level.needs_bulkhead_key(zone)).count();
-            let card = !matches!(level.zones[door].lock, Lock::Keycard { .. }) || found(KeyKind::Keycard(door)) > 0;
+            let card =
+                !matches!(level.zones[door].lock, Lock::Keycard { .. }) || found(KeyKind::Keycard(door)) > 0;
             if card && cells <= found(KeyKind::Cell) && bulkheads <= found(KeyKind::BulkheadKey) {
                 waiting.push(next);
             }
