@@ -6,6 +6,7 @@ mod error;
 pub mod export;
 pub mod files;
 mod import;
+pub mod layouts;
 mod load;
 pub mod map;
 pub mod pack;

@@ -8,7 +8,7 @@ use worldkeep_world::content::SetAside;
 use crate::{Error, Loaded, Place, Warning};
 
 pub struct Source<'a> {
-    path: &'a Path,
+    pub path: &'a Path,
     pub text: &'a str,
     /// By byte offset and cause, so that a record in a prefab is reported once however often it is placed.
     odd: BTreeMap<(usize, String), Odd>,

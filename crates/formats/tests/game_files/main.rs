@@ -3,9 +3,12 @@
 mod asset_folders;
 mod broken_maps;
 mod corpus_assets;
+mod corpus_layouts;
 mod corpus_maps;
 mod corpus_saves;
 mod imports;
+mod layout_tables;
+mod layout_toml;
 mod saves;
 mod server_settings;
 mod support;
