@@ -3,8 +3,13 @@
 //! Walls are not drawn by hand. Each area is walled along the edge of its floors, and the generator cuts an
 //! opening for each gate and plug that it uses: see [`Area::walls_without`].
 
+mod check;
 mod file;
+mod ground;
+mod resolve;
 mod space;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 use std::sync::LazyLock;
@@ -13,6 +18,12 @@ use serde::{Deserialize, Serialize};
 
 pub use space::{Frame, Point, Rect, Segment, Side, outline};
 pub use tile::{Area, AreaSize, Floor, Gate, GateSize, Holds, Marker, MarkerClass, Plug, Role, Tile};
+
+/// The version of the kit's file.
+pub const KIT_FORMAT: u32 = 1;
+
+/// The largest file that is read.
+pub const MAX_KIT_BYTES: usize = 2 << 20;
 
 /// Metres of floor on each side of a gate or plug that nothing stands on.
 pub const DOORWAY_DEPTH: i32 = 2;
@@ -37,7 +48,8 @@ pub struct Kit {
 impl Kit {
     /// Reads and checks a kit's JSON, which may have a BOM, comments and trailing commas.
     pub fn parse(text: &str) -> Result<Self, KitError> {
-        let mut kit = file::read(text)?;
+        let mut kit = file::read(text).and_then(resolve::kit).map_err(KitError::new)?;
+        check::kit(&kit).map_err(KitError::new)?;
         let canonical = serde_json::to_vec(&kit).expect("a kit is plain data");
         // FNV-1a.
         kit.hash = canonical.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
@@ -120,3 +132,26 @@ impl<T> BySize<T> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct KitError(String);
+
+impl KitError {
+    /// The message may quote the file, so it is cut short and made safe for a terminal.
+    fn new(message: String) -> Self {
+        let mut safe = String::new();
+        for c in message.chars().take(600) {
+            if c.is_control() { safe.extend(c.escape_default()) } else { safe.push(c) }
+        }
+        Self(safe)
+    }
+}
+
+/// What the steps of loading return. Each caller puts its own place before the message.
+type Checked<T = ()> = Result<T, String>;
+
+fn require(holds: bool, fault: impl FnOnce() -> String) -> Checked {
+    if holds { Ok(()) } else { Err(fault()) }
+}
+
+/// Puts a place, such as ``tile `hall` ``, before a fault.
+fn within<'a>(part: &'a str, id: &'a str) -> impl Fn(String) -> String + 'a {
+    move |fault| format!("{part} `{id}`: {fault}")
+}

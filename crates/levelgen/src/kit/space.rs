@@ -1,5 +1,7 @@
 //! Plane geometry in whole metres: x runs to the right and z forward. (y is up.)
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// A point of the plan, written `[x, z]`.
@@ -23,6 +25,12 @@ impl Point {
             Side::Back => Self::new(self.x, self.z - distance),
             Side::Left => Self::new(self.x - distance, self.z),
         }
+    }
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}, {}]", self.x, self.z)
     }
 }
 
@@ -115,6 +123,12 @@ impl Rect {
     /// The square metres inside, each named by its least corner.
     pub fn squares(self) -> impl Iterator<Item = Point> {
         (self.min.z..self.max.z).flat_map(move |z| (self.min.x..self.max.x).map(move |x| Point::new(x, z)))
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", <[i32; 4]>::from(*self))
     }
 }
 

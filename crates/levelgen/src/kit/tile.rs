@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::space::{Point, Rect, Segment, Side};
+use crate::layout::SubComplex;
 
 /// A geomorph (GEN-2): areas on one or more cells, joined to each other by gates and to other tiles by plugs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -11,8 +12,8 @@ pub struct Tile {
     /// Width and depth in cells.
     pub cells: Point,
     pub role: Role,
-    /// The themes that it belongs to, spelt as in layout files. With none, it suits them all.
-    pub subcomplexes: Vec<String>,
+    /// The themes that it belongs to. With none, it suits them all.
+    pub subcomplexes: Vec<SubComplex>,
     /// How often it is drawn, relative to others. At least 1.
     pub weight: u32,
     /// The clockwise quarter turns that it may be placed at: some of 0 to 3.
@@ -22,6 +23,13 @@ pub struct Tile {
     pub selectors: Vec<Vec<usize>>,
     pub gates: Vec<Gate>,
     pub plugs: Vec<Plug>,
+}
+
+impl Tile {
+    /// Whether it may stand in a zone of this theme.
+    pub fn suits(&self, theme: SubComplex) -> bool {
+        theme == SubComplex::All || self.subcomplexes.is_empty() || self.subcomplexes.contains(&theme)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
