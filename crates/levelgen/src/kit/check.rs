@@ -31,7 +31,9 @@ pub fn kit(kit: &Kit) -> Checked {
         require(with(role).next().is_some(), || format!("the kit has no {what} tile"))?;
     }
     let crossing = |tile: &Tile| tile.cells == Point::new(1, 1) && tile.plugs.len() == 4;
-    require(with(Role::Connector).any(crossing), || "the kit has no connector of one cell with four plugs".into())?;
+    require(with(Role::Connector).any(crossing), || {
+        "the kit has no connector of one cell with four plugs".into()
+    })?;
     THEMES.into_iter().try_for_each(|theme| {
         require(with(Role::Room).any(|tile| tile.suits(theme)), || {
             let theme = serde_json::to_string(&theme).unwrap_or_default();
@@ -41,7 +43,8 @@ pub fn kit(kit: &Kit) -> Checked {
 }
 
 fn tile(tile: &Tile, cell_size: i32) -> Checked {
-    let bounds = Rect::between(Point::default(), Point::new(tile.cells.x * cell_size, tile.cells.z * cell_size));
+    let bounds =
+        Rect::between(Point::default(), Point::new(tile.cells.x * cell_size, tile.cells.z * cell_size));
     for (index, area) in tile.areas.iter().enumerate() {
         floors(area, &tile.areas[..index], bounds).map_err(within("area", &area.id))?;
     }
@@ -50,7 +53,8 @@ fn tile(tile: &Tile, cell_size: i32) -> Checked {
         let doorways = doorways(tile, index);
         doorways.and_then(|doorways| furnishing(area, &doorways)).map_err(within("area", &area.id))?;
     }
-    let starts = |area: &Area| area.markers.iter().filter(|at| at.holds.contains(&Holds::PlayerStart)).count();
+    let starts =
+        |area: &Area| area.markers.iter().filter(|at| at.holds.contains(&Holds::PlayerStart)).count();
     let has_starts = tile.areas.iter().any(|area| area.selector.is_none() && starts(area) >= 4);
     require(tile.role != Role::Elevator || has_starts, || {
         "an elevator needs 4 player starts in one area that is always built".into()
@@ -92,12 +96,18 @@ fn connected(tile: &Tile) -> Checked {
         let (mut reached, mut frontier) = (vec![false; tile.areas.len()], vec![first]);
         while let Some(area) = frontier.pop() {
             if built(area) && !std::mem::replace(&mut reached[area], true) {
-                frontier.extend(tile.gates.iter().filter(|gate| gate.areas.contains(&area)).flat_map(|gate| gate.areas));
+                frontier.extend(
+                    tile.gates.iter().filter(|gate| gate.areas.contains(&area)).flat_map(|gate| gate.areas),
+                );
             }
         }
         if let Some(area) = (0..tile.areas.len()).find(|&area| built(area) && !reached[area]) {
             let chosen: Vec<_> = chosen.iter().map(|&area| format!("`{}`", tile.areas[area].id)).collect();
-            let when = if chosen.is_empty() { String::new() } else { format!(" if {} is chosen", chosen.join(" with ")) };
+            let when = if chosen.is_empty() {
+                String::new()
+            } else {
+                format!(" if {} is chosen", chosen.join(" with "))
+            };
             let fault = format!("no gates lead to it from `{}`{when}", tile.areas[first].id);
             return Err(within("area", &tile.areas[area].id)(fault));
         }
@@ -129,7 +139,9 @@ fn doorways(tile: &Tile, area: usize) -> Checked<Vec<Doorway<'_>>> {
     for (index, a) in all.iter().enumerate() {
         for b in &all[..index] {
             let either = a.behind.zip(b.behind).is_some_and(|(a, b)| alternatives(a, b));
-            require(either || !a.floor.overlaps(b.floor), || format!("the doorways at {} and {} overlap", b.at, a.at))?;
+            require(either || !a.floor.overlaps(b.floor), || {
+                format!("the doorways at {} and {} overlap", b.at, a.at)
+            })?;
         }
     }
     Ok(all)
@@ -167,9 +179,13 @@ fn furnishing(area: &Area, doorways: &[Doorway<'_>]) -> Checked {
     }
     let ground = ground.flooded(entrance.floor.min);
     for Doorway { at, floor, .. } in doorways {
-        require(ground.reaches(*floor), || format!("markers cut the doorway at {at} off from that at {}", entrance.at))?;
+        require(ground.reaches(*floor), || {
+            format!("markers cut the doorway at {at} off from that at {}", entrance.at)
+        })?;
     }
     standing().try_for_each(|marker| {
-        require(ground.reaches(marker.footprint), || format!("other markers shut the {} at {} in", marker.name, marker.at))
+        require(ground.reaches(marker.footprint), || {
+            format!("other markers shut the {} at {} in", marker.name, marker.at)
+        })
     })
 }

@@ -59,9 +59,15 @@ pub fn kit(file: file::Kit) -> Checked<Kit> {
     let pieces = &file.pieces;
     for size in [GateSize::Small, GateSize::Medium, GateSize::Large] {
         even("a gate's width", *file.gate_widths.get(size), 2..=12)?;
-        [&pieces.weak_door, &pieces.security_door, &pieces.apex_door, &pieces.bulkhead_door, &pieces.wall_cap]
-            .into_iter()
-            .try_for_each(|piece| name("a piece's name", piece.get(size)))?;
+        [
+            &pieces.weak_door,
+            &pieces.security_door,
+            &pieces.apex_door,
+            &pieces.bulkhead_door,
+            &pieces.wall_cap,
+        ]
+        .into_iter()
+        .try_for_each(|piece| name("a piece's name", piece.get(size)))?;
     }
     pieces.plugs.iter().chain([&pieces.plug_cap]).try_for_each(|piece| name("a piece's name", piece))?;
 
@@ -76,8 +82,10 @@ pub fn kit(file: file::Kit) -> Checked<Kit> {
 
     let tiles = file.tiles.iter().map(|written| tile(&file, written).map_err(within("tile", &written.id)));
     let tiles = tiles.collect::<Checked<Vec<_>>>()?;
-    let custom =
-        file.custom.iter().map(|written| custom(written, &tiles).map_err(within("pattern", &written.pattern)));
+    let custom = file
+        .custom
+        .iter()
+        .map(|written| custom(written, &tiles).map_err(within("pattern", &written.pattern)));
     let custom = custom.collect::<Checked<_>>()?;
     Ok(Kit {
         name: file.name,
@@ -152,7 +160,11 @@ fn tile(kit: &file::Kit, written: &file::Tile) -> Checked<Tile> {
         turns: turns.into_iter().collect(),
         selectors,
         gates: written.gates.iter().map(|each| gate(kit, each, &areas)).collect::<Checked<_>>()?,
-        plugs: written.plugs.iter().map(|each| plug(kit, each, &areas, point(cells))).collect::<Checked<_>>()?,
+        plugs: written
+            .plugs
+            .iter()
+            .map(|each| plug(kit, each, &areas, point(cells)))
+            .collect::<Checked<_>>()?,
         areas,
     })
 }
@@ -171,7 +183,9 @@ fn area(kit: &file::Kit, written: &file::Area, selector: Option<usize>) -> Check
             format!("the wall {ends:?} does not run along x or z")
         })?;
         let both_sides = beside(wall);
-        require(covered(both_sides, floors.iter()), || format!("the wall {ends:?} needs floor on both sides"))?;
+        require(covered(both_sides, floors.iter()), || {
+            format!("the wall {ends:?} needs floor on both sides")
+        })?;
         walls.push(wall);
     }
     let mut markers = Vec::new();
@@ -217,7 +231,15 @@ fn marker(name: &str, kind: &file::MarkerType, place: &[i16], floors: &[Floor]) 
     };
     let floor = floors.iter().find(stands_on);
     let height = floor.ok_or_else(|| format!("the {name} at {at} does not stand on level floor"))?.height;
-    Ok(Marker { name: name.into(), class: kind.class, holds: kind.holds.clone(), at, facing, footprint, height })
+    Ok(Marker {
+        name: name.into(),
+        class: kind.class,
+        holds: kind.holds.clone(),
+        at,
+        facing,
+        footprint,
+        height,
+    })
 }
 
 fn find(areas: &[Area], id: &str) -> Checked<usize> {
@@ -236,13 +258,17 @@ fn gate(kit: &file::Kit, written: &file::Gate, areas: &[Area]) -> Checked<Gate> 
     let width = i32::from(*kit.gate_widths.get(size));
     let alternatives = areas[near].selector.is_some() && areas[near].selector == areas[far].selector;
     require(near != far && !alternatives, || {
-        format!("the gate at {at} must join two areas that are built together, unlike `{first}` and `{second}`")
+        format!(
+            "the gate at {at} must join two areas that are built together, unlike `{first}` and `{second}`"
+        )
     })?;
     let crosses = |&way: &Side| {
         leads_out(&areas[near], at, way, width) && leads_out(&areas[far], at, way.opposite(), width)
     };
     let facing = Side::ALL.into_iter().find(crosses).ok_or_else(|| {
-        format!("the gate at {at} does not lie on {width} m of edge between `{first}` and `{second}`, at height 0")
+        format!(
+            "the gate at {at} does not lie on {width} m of edge between `{first}` and `{second}`, at height 0"
+        )
     })?;
     Ok(Gate { areas: [near, far], at, facing, size, width, security: written.security.unwrap_or(true) })
 }

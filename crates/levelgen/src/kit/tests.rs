@@ -77,13 +77,25 @@ fn each_fault_is_refused_with_its_place() {
         ("/tiles/3/role".into(), json!("room"), "no exit tile"),
         ("/tiles/4/role".into(), json!("room"), "no objective tile"),
         ("/tiles/0/areas/0/markers".into(), json!({}), "tile `lift`: an elevator needs 4 player starts"),
-        (hall("floors/-"), json!([40, 50, 70, 52]), "tile `depot`: area `hall`: the floor [40, 50, 70, 52] leaves"),
+        (
+            hall("floors/-"),
+            json!([40, 50, 70, 52]),
+            "tile `depot`: area `hall`: the floor [40, 50, 70, 52] leaves",
+        ),
         (hall("floors/-"), json!([-32768, -32768, 32767, 32767]), "leaves the tile"),
         (hall("floors/-"), json!([20, 20, 22, 22]), "area `hall`: the floors [16, 16, 48, 48] and [20, 20"),
-        (hall("floors/-"), json!([48, 28, 50, 30]), "area `store`: the floor [48, 26, 58, 38] overlaps area `hall`"),
+        (
+            hall("floors/-"),
+            json!([48, 28, 50, 30]),
+            "area `store`: the floor [48, 26, 58, 38] overlaps area `hall`",
+        ),
         (hall("floors/-"), json!([2, 2, 6, 6]), "area `hall`: the floor at [2, 2] cannot be reached"),
         (hall("floors/-"), json!([2, 2, 6]), "area `hall`: a floor is [x, z, x, z]"),
-        (hall("walls"), json!([[20, 20, 22, 22]]), "area `hall`: the wall [20, 20, 22, 22] does not run along"),
+        (
+            hall("walls"),
+            json!([[20, 20, 22, 22]]),
+            "area `hall`: the wall [20, 20, 22, 22] does not run along",
+        ),
         (hall("walls"), json!([[16, 20, 16, 30]]), "needs floor on both sides"),
         (hall("walls"), json!([[16, 20, 48, 20]]), "area `hall`: the floor at [28, 0] cannot be reached"),
         (hall("obstacles/-"), json!([10, 20, 18, 22]), "area `hall`: the obstacle [10, 20, 18, 22] does not"),
@@ -91,13 +103,21 @@ fn each_fault_is_refused_with_its_place() {
         (hall("markers/locker/-"), json!([47, 32]), "area `hall`: the locker at [47, 32] blocks the doorway"),
         (hall("markers/locker/-"), json!([16, 32]), "area `hall`: the locker at [16, 32] does not stand on"),
         (hall("markers/locker/-"), json!([31, 31]), "overlaps a wall, an obstacle or another marker"),
-        (hall("markers/locker"), json!([[29, 9], [31, 9], [33, 9], [35, 9]]), "markers cut the doorway at [32, 0]"),
+        (
+            hall("markers/locker"),
+            json!([[29, 9], [31, 9], [33, 9], [35, 9]]),
+            "markers cut the doorway at [32, 0]",
+        ),
         (hall("markers/locker"), json!([[17, 17], [19, 17], [17, 19]]), "shut the locker at [17, 17] in"),
         (hall("markers/sofa"), json!([[20, 20]]), "area `hall`: there is no marker type `sofa`"),
         (hall("markers/lamp"), json!(vec![[20, 20]; 300]), "the number of markers is 302"),
         ("/tiles/1/gates/0/at".into(), json!([40, 32]), "the gate at [40, 32] does not lie on 4 m of edge"),
         ("/tiles/1/gates/0/between/1".into(), json!("attic"), "tile `depot`: there is no area `attic`"),
-        ("/tiles/1/gates/1/between/1".into(), json!("store"), "area `office`: no gates lead to it from `hall` if"),
+        (
+            "/tiles/1/gates/1/between/1".into(),
+            json!("store"),
+            "area `office`: no gates lead to it from `hall` if",
+        ),
         ("/tiles/1/areas/2/selector".into(), json!("other"), "selector `annex`: the number of areas is 1"),
         ("/tiles/1/plugs/0/side".into(), json!("left"), "area `hall`: the plug at [0, 32] does not lie on"),
         ("/tiles/1/plugs/0/side".into(), json!("forward"), "the doorways at [32, 64] and [32, 64] overlap"),
@@ -131,8 +151,12 @@ fn no_number_makes_loading_panic() {
     fn numbers(value: &Value, pointer: String, found: &mut Vec<String>) {
         match value {
             Value::Number(_) => found.push(pointer),
-            Value::Array(list) => list.iter().zip(0..).for_each(|(v, i)| numbers(v, format!("{pointer}/{i}"), found)),
-            Value::Object(map) => map.iter().for_each(|(key, v)| numbers(v, format!("{pointer}/{key}"), found)),
+            Value::Array(list) => {
+                list.iter().zip(0..).for_each(|(v, i)| numbers(v, format!("{pointer}/{i}"), found))
+            }
+            Value::Object(map) => {
+                map.iter().for_each(|(key, v)| numbers(v, format!("{pointer}/{key}"), found))
+            }
             _ => {}
         }
     }
@@ -151,7 +175,8 @@ fn walls_follow_the_outline_and_leave_openings() {
     let bent = outline(&[[0, 0, 8, 4].into(), [0, 4, 4, 10].into()]);
     let expected = [[4, 4, 8, 4], [0, 10, 4, 10], [4, 4, 4, 10], [8, 0, 8, 4], [0, 0, 8, 0], [0, 0, 0, 10]];
     assert_eq!(bent, expected.map(Segment::from));
-    let openings = [Segment::across(Point::new(0, 5), Side::Left, 4), [0, 0, 8, 0].into(), [0, 9, 0, 12].into()];
+    let openings =
+        [Segment::across(Point::new(0, 5), Side::Left, 4), [0, 0, 8, 0].into(), [0, 9, 0, 12].into()];
     assert_eq!(bent[5].without(&openings), [[0, 0, 0, 3], [0, 7, 0, 9]].map(Segment::from));
 }
 
