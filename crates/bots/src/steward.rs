@@ -33,7 +33,7 @@ impl Steward {
     pub async fn new(mut world: WorldClient, map: &str) -> Result<Self, Status> {
         let (mut catalogue, mut first_asset) = (Catalogue::new(), 0);
         let map = loop {
-            let request = v1::GetCatalogueRequest { map: map.to_owned(), first_asset };
+            let request = v1::GetCatalogueRequest { map: map.to_owned(), first_asset, first_object_kind: 0 };
             let page = world.get_catalogue(request).await?.into_inner();
             catalogue.extend(page.assets.into_iter().map(|asset| (asset.id, asset)));
             if page.next_asset <= first_asset {

@@ -10,6 +10,7 @@ mod import;
 mod init;
 mod inspect;
 mod moves;
+mod objects;
 mod output;
 mod remote;
 mod saves;
@@ -58,6 +59,9 @@ enum Command {
     /// Download content from a cluster
     #[command(subcommand)]
     Export(export::Export),
+    /// List and edit a map's level objects, while people play
+    #[command(subcommand)]
+    Objects(objects::Objects),
     /// Set or clear a map's hooks
     #[command(subcommand)]
     Hooks(hooks::Hooks),
@@ -91,6 +95,7 @@ impl Command {
             Self::Inspect(command) => command.run(),
             Self::Import(command) => command.run().await,
             Self::Export(command) => command.run().await,
+            Self::Objects(command) => command.run().await,
             Self::Hooks(command) => command.run().await,
             Self::Token(command) => command.run().await,
             Self::Bots(command) => command.run().await,

@@ -107,7 +107,7 @@ impl ExportSave {
     }
 }
 
-async fn map_or_only(map: Option<String>, operator: &worldkeep_client::Client) -> anyhow::Result<String> {
+pub async fn map_or_only(map: Option<String>, operator: &worldkeep_client::Client) -> anyhow::Result<String> {
     if let Some(map) = map {
         return Ok(map);
     }

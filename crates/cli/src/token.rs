@@ -18,7 +18,7 @@ enum Role {
     /// Acts for any player, watches any region, and makes and destroys items
     #[value(alias = "game_server")]
     GameServer,
-    /// Watches any region
+    /// Edits and exports level objects, and watches any region
     Editor,
     /// Imports, audits, clears items and issues tokens
     Operator,

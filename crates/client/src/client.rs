@@ -11,7 +11,10 @@ use tonic::{
     transport::{Channel, Endpoint},
 };
 
-use crate::v1::{admin_service_client::AdminServiceClient, world_service_client::WorldServiceClient};
+use crate::v1::{
+    admin_service_client::AdminServiceClient, editor_service_client::EditorServiceClient,
+    world_service_client::WorldServiceClient,
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(10);
@@ -21,6 +24,8 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// The calls of `WorldService`.
 pub type WorldClient<T = Channel> = WorldServiceClient<InterceptedService<T, Bearer>>;
+/// The calls of `EditorService`.
+pub type EditorClient<T = Channel> = EditorServiceClient<InterceptedService<T, Bearer>>;
 /// The calls of `AdminService`.
 pub type AdminClient<T = Channel> = AdminServiceClient<InterceptedService<T, Bearer>>;
 
@@ -85,6 +90,11 @@ where
     /// What games call.
     pub fn world(&self) -> WorldClient<T> {
         WorldServiceClient::new(self.service()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    /// What map makers call.
+    pub fn editor(&self) -> EditorClient<T> {
+        EditorServiceClient::new(self.service()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     /// What operators call.

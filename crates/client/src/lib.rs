@@ -26,6 +26,6 @@
 mod client;
 mod mirror;
 
-pub use client::{AdminClient, Bearer, Client, ConnectError, InvalidToken, WorldClient};
+pub use client::{AdminClient, Bearer, Client, ConnectError, EditorClient, InvalidToken, WorldClient};
 pub use mirror::{EntityRegion, Gap, Mirror, RegionState};
 pub use worldkeep_api::v1;

@@ -9,8 +9,9 @@ use worldkeep_runtime::{
     Host,
     peers::{self, PersistenceClient},
 };
+use worldkeep_world::content::{self, ObjectIndex};
 
-const ASSETS_PER_PAGE: usize = 4000;
+const KINDS_PER_PAGE: usize = 4000;
 
 pub struct Catalogues {
     host: Host,
@@ -23,6 +24,8 @@ pub struct Catalogue {
     map: v1::MapInfo,
     assets: BTreeMap<u32, v1::Asset>,
     places: Vec<v1::NamedPlace>,
+    kinds: content::Catalogue,
+    objects: ObjectIndex,
 }
 
 impl Catalogues {
@@ -47,6 +50,8 @@ impl Catalogues {
                 .map(|(&id, kind)| (id.0, v1::Asset::new(id, kind)))
                 .collect(),
             places: content.places.iter().map(Into::into).collect(),
+            objects: ObjectIndex::new(&content.catalogue),
+            kinds: content.catalogue,
         });
         loaded.insert(map.id, catalogue.clone());
         Ok(catalogue)
@@ -58,13 +63,29 @@ impl Catalogue {
         self.assets.get(&asset).map_or("", |asset| &asset.name)
     }
 
-    pub fn page(&self, first_asset: u32) -> v1::GetCatalogueResponse {
-        let mut assets = self.assets.range(first_asset..).map(|(_, asset)| asset);
-        v1::GetCatalogueResponse {
-            map: Some(self.map.clone()),
-            assets: assets.by_ref().take(ASSETS_PER_PAGE).cloned().collect(),
-            next_asset: assets.next().map_or(0, |asset| asset.id),
-            places: if first_asset == 0 { self.places.clone() } else { Vec::new() },
+    pub fn fill_appearance(&self, object: &mut v1::LevelObject) {
+        object.fill_appearance(&self.kinds, &self.objects);
+    }
+
+    /// The first page starts both lists. Each later one continues the list that it names.
+    pub fn page(&self, request: &v1::GetCatalogueRequest) -> v1::GetCatalogueResponse {
+        let &v1::GetCatalogueRequest { first_asset, first_object_kind, .. } = request;
+        let is_first = first_asset == 0 && first_object_kind == 0;
+        let mut page = v1::GetCatalogueResponse { map: Some(self.map.clone()), ..Default::default() };
+        if is_first {
+            page.places = self.places.clone();
         }
+        if is_first || first_asset != 0 {
+            let mut assets = self.assets.range(first_asset..).map(|(_, asset)| asset);
+            page.assets = assets.by_ref().take(KINDS_PER_PAGE).cloned().collect();
+            page.next_asset = assets.next().map_or(0, |asset| asset.id);
+        }
+        if is_first || first_object_kind != 0 {
+            let mut kinds = self.kinds.objects.iter().enumerate().skip(first_object_kind as usize);
+            let listed = kinds.by_ref().take(KINDS_PER_PAGE);
+            page.object_kinds = listed.map(|(_, kind)| v1::ObjectKind::new(kind, &self.kinds)).collect();
+            page.next_object_kind = kinds.next().map_or(0, |(place, _)| place as u32);
+        }
+        page
     }
 }

@@ -13,12 +13,16 @@ mod shared;
 use std::sync::Arc;
 
 use tonic::service::Routes;
-use worldkeep_api::gateway::{admin_service_server, world_service_server};
+use worldkeep_api::gateway::{admin_service_server, editor_service_server, world_service_server};
 use worldkeep_runtime::{Host, auth::Secret, bulletin::Bulletin, peers};
 
 use crate::{hub::Hub, rpc::Gateway, shared::Shared};
 
-pub const SERVICE_NAMES: [&str; 2] = [world_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME];
+pub const SERVICE_NAMES: [&str; 3] = [
+    world_service_server::SERVICE_NAME,
+    editor_service_server::SERVICE_NAME,
+    admin_service_server::SERVICE_NAME,
+];
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -45,7 +49,10 @@ pub fn start(host: Host, config: Config) -> Routes {
     host.spawn(news::post_presence(config.bulletin.clone(), hub.clone()));
     host.spawn(news::hear_of_logins(config.bulletin.clone(), hub.clone()));
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
-    let gateway = Arc::new(Gateway { host, config, hub, persistence, catalogues, power: Default::default() });
+    let level = peers::level(&host, &config.secret, &config.persistence);
+    let gateway =
+        Arc::new(Gateway { host, config, hub, persistence, level, catalogues, power: Default::default() });
     Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
+        .add_service(editor_service_server::EditorServiceServer::from_arc(gateway.clone()))
         .add_service(admin_service_server::AdminServiceServer::from_arc(gateway))
 }

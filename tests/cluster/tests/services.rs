@@ -13,7 +13,7 @@ async fn grpcurl(args: &[&str]) -> String {
 async fn every_service_has_reflection_and_health_and_stops_cleanly() {
     let mut cluster = Cluster::apart(1).await;
     let names: [&[&str]; 4] = [
-        &["worldkeep.v1.WorldService", "worldkeep.v1.AdminService"],
+        &["worldkeep.v1.WorldService", "worldkeep.v1.EditorService", "worldkeep.v1.AdminService"],
         &["worldkeep.internal.v1.ShardService"],
         &["worldkeep.internal.v1.PowerService"],
         &["worldkeep.internal.v1.PersistenceService"],

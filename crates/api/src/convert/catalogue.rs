@@ -1,10 +1,11 @@
 //! The catalogue, as clients see it.
 
 use worldkeep_world::{
-    content::{BarricadeKind, ItemKind, NamedPlace, Role, Slot},
+    content::{BarricadeKind, Catalogue, ItemKind, NamedPlace, ObjectKind, Role, Slot},
     ids::AssetId,
 };
 
+use super::guid_text;
 use crate::v1;
 
 impl v1::Asset {
@@ -18,7 +19,7 @@ impl v1::Asset {
             id: id.0,
             name: kind.name.clone(),
             category: kind.category.clone(),
-            guid: if kind.guid.is_nil() { String::new() } else { kind.guid.simple().to_string() },
+            guid: guid_text(kind.guid),
             size: Some(kind.size.into()),
             amount: kind.amount,
             stackable: kind.stackable,
@@ -48,6 +49,20 @@ impl From<&BarricadeKind> for v1::Buildable {
                 ..plain
             },
             _ => plain,
+        }
+    }
+}
+
+impl v1::ObjectKind {
+    pub fn new(kind: &ObjectKind, catalogue: &Catalogue) -> Self {
+        let palette = kind.palette.unwrap_or_default();
+        Self {
+            guid: guid_text(kind.guid),
+            id: kind.legacy_id.into(),
+            name: kind.name.clone(),
+            needs_power: kind.needs_power,
+            palette: guid_text(palette),
+            materials: catalogue.palettes.get(&palette).copied().unwrap_or(0),
         }
     }
 }

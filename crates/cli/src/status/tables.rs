@@ -1,11 +1,9 @@
 //! A cluster's status for people.
 
 use worldkeep_api::v1;
-use worldkeep_runtime::logging::printable;
 
 use super::name_of;
-
-const NOTHING: &str = "-";
+use crate::output::table;
 
 pub fn render(status: &v1::GetStatusResponse) -> String {
     let maps = status.maps.iter().map(map_row).collect();
@@ -73,21 +71,6 @@ fn shard_rows(shard: &v1::ShardStatus, maps: &[v1::MapStatus]) -> Vec<[String; 1
     };
     let rows: Vec<_> = maps.iter().filter_map(share_of).collect();
     if rows.is_empty() { vec![row(&shard.map, &v1::ShareStatus::default())] } else { rows }
-}
-
-fn table<const N: usize>(heads: [&str; N], rows: Vec<[String; N]>) -> String {
-    if rows.is_empty() {
-        return format!("No {}s.", heads[0].to_lowercase());
-    }
-    let shown = |cell: String| if cell.is_empty() { NOTHING.to_owned() } else { printable(&cell) };
-    let rows: Vec<_> = [heads.map(str::to_owned)].into_iter().chain(rows).map(|row| row.map(shown)).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}")).collect();
-        cells.join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -1,13 +1,17 @@
 //! `Buildables.dat`, whose layout is the same in every version.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use glam::Vec3;
-use worldkeep_world::content::{Buildable, LevelFile, MapObject};
+use worldkeep_world::{
+    content::{Buildable, ItemKind, LevelFile, MapObject},
+    packed::legacy_id,
+};
 
 use super::{Entry, Writer};
 use crate::{
     cursor::Cursor,
+    import::some_of,
     map::{BUILDABLES, BuildableRecord, NEWEST_VERSION},
 };
 
@@ -19,10 +23,26 @@ impl Writer<'_> {
         let level = self.level;
         let file = level.files.buildables.as_ref();
         let mut entries = file.map(|file| self.kept_buildables(file)).unwrap_or_default();
+        let mut of_a_pack = BTreeSet::new();
         for object in level.objects {
             if let MapObject::Buildable { id, buildable } = object {
                 entries.extend(self.buildable_entry(*id, buildable));
+                let is_own = |kind: &ItemKind| kind.legacy_id == 0 && buildable.asset.0 <= u16::MAX.into();
+                of_a_pack.extend(
+                    level
+                        .catalogue
+                        .items
+                        .get(&buildable.asset)
+                        .is_some_and(is_own)
+                        .then_some(buildable.asset),
+                );
             }
+        }
+        if !of_a_pack.is_empty() {
+            let items = some_of(of_a_pack.iter());
+            self.export
+                .warnings
+                .push(format!("the game has other items under these numbers of the pack's: {items}"));
         }
         if file.is_none() && entries.iter().all(|entry| entry.id.is_none()) {
             return None;
@@ -55,9 +75,7 @@ impl Writer<'_> {
                 .push(format!("dropped buildable {id} in region {cell}: item {asset} is missing"));
             return Some(Entry { slot, cell, id: None, record: BLANK });
         }
-        // On a pack's map, the game's items have other numbers than in the game.
-        let in_the_game = catalogue.items.get(&asset).map(|kind| kind.legacy_id).filter(|&id| id != 0);
-        let Some(item_id) = in_the_game.or(u16::try_from(asset.0).ok()).filter(|&id| id != 0) else {
+        let Some(item_id) = legacy_id(asset, catalogue).filter(|&id| id != 0) else {
             self.unfit
                 .push(format!("buildable {id} in region {cell} (its item, {asset}, is not 1 to 65535)"));
             return None;

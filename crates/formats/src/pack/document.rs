@@ -10,9 +10,10 @@ use super::{
     items::Item,
     layout::{Layout, Solid},
     loot::Table,
+    objects::Kind,
     settings::SettingsPatch,
     source::Source,
-    values::Text,
+    values::{Guid, Text, Whole},
 };
 use crate::{
     Error,
@@ -34,6 +35,9 @@ pub struct Document {
     pub ground: Option<Spanned<Ground>>,
     pub items: Keyed<Item>,
     pub loot: Keyed<Table>,
+    pub objects: Keyed<Kind>,
+    /// How many materials each has.
+    pub palettes: BTreeMap<Guid, Whole<1, 65_535>>,
     pub prefabs: Keyed<Layout>,
     pub layout: Layout,
     pub object_boxes: Keyed<Vec<Spanned<Solid>>>,
@@ -43,7 +47,8 @@ pub struct Document {
 impl Document {
     pub fn parse(source: &Source) -> Result<Self, Error> {
         let root = versioned(source.path, source.text, "a world pack", FORMAT)?;
-        for section in ["items", "loot", "prefabs", "object_boxes", "barricade_boxes"] {
+        for section in ["items", "loot", "objects", "palettes", "prefabs", "object_boxes", "barricade_boxes"]
+        {
             if let Some(table) = root.get_ref().get(section)
                 && table.get_ref().as_table().is_some_and(|table| table.len() > MAX_DEFINITIONS)
             {

@@ -17,6 +17,7 @@ use super::values::{MAX_METRES, Numbers, Position, Text, Whole};
 pub struct Layout {
     pub boxes: Vec<Spanned<Solid>>,
     pub loot_points: Vec<Spanned<LootRow>>,
+    pub objects: Vec<Spanned<Standing>>,
     pub buildables: Vec<Spanned<Built>>,
     pub player_spawns: Vec<Spanned<Spawn>>,
     pub places: Vec<Spanned<Landmark>>,
@@ -46,6 +47,22 @@ pub struct LootRow {
     pub to: Option<Position>,
     pub count: Option<Whole<2, 10_000>>,
     pub loot: Option<Text>,
+}
+
+/// A level object.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { object = \"house\", at = [0, 0] }")]
+pub struct Standing {
+    pub object: Text,
+    pub at: Position,
+    #[serde(default)]
+    pub yaw: f32,
+    #[serde(default)]
+    pub pitch: f32,
+    #[serde(default)]
+    pub roll: f32,
+    pub scale: Option<Numbers<3>>,
+    pub material: Option<Whole<0, 65_534>>,
 }
 
 #[derive(Deserialize)]
@@ -213,6 +230,7 @@ macro_rules! describe {
 describe! {
     Solid: |solid| ("box of {}", Vec3::from(solid.size.0));
     LootRow: |row| ("loot point");
+    Standing: |standing| ("object `{}`", standing.object);
     Built: |built| ("buildable `{}`", built.item);
     Spawn: |spawn| ("player spawn");
     Landmark: |place| ("place `{}`", place.name);

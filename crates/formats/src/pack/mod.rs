@@ -8,6 +8,7 @@ mod layout;
 mod loot;
 mod names;
 mod nesting;
+mod objects;
 mod overlay;
 mod placer;
 mod settings;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use worldkeep_world::content::Content;
 
-use self::{document::Document, ground::Folder, names::Names, source::Source};
+use self::{document::Document, ground::Folder, names::Names, objects::Objects, source::Source};
 use crate::{
     Error, Loaded, Place,
     files::{self, MIB},
@@ -91,8 +92,9 @@ fn lay_over(mut loaded: Loaded, mut source: Source, folder: Folder) -> Result<Lo
     let names = Names::declare(&document, &content.catalogue, &source)?;
     loot::add_tables(&document.loot, &names, &mut content.catalogue, &mut source)?;
     items::add(&document.items, &names, &mut content.catalogue, &mut source)?;
+    let objects = Objects::declare(&document, content, &mut source)?;
     overlay::give_boxes(&document, content, &mut source)?;
-    placer::place(&document, &names, content, &mut source)?;
+    placer::place(&document, &names, objects, content, &mut source)?;
     content.check().map_err(|fault| source.error_at(None, fault))?;
     source.report(&mut loaded);
     Ok(loaded)

@@ -12,6 +12,7 @@ use super::{
     layout::{Built, Frame, Layout, LootRow},
     names::Names,
     nesting,
+    objects::{Objects, PACK_SLOT},
     source::Source,
 };
 use crate::Error;
@@ -21,6 +22,7 @@ const MAX_RECORDS: u64 = 1_000_000;
 pub fn place(
     document: &Document,
     names: &Names,
+    objects: Objects,
     content: &mut Content,
     source: &mut Source,
 ) -> Result<(), Error> {
@@ -30,7 +32,7 @@ pub fn place(
     let own =
         content.loot_tables.iter().enumerate().rev().filter(|(_, table)| names.find(&table.name).is_err());
     let tables = own.map(|(index, table)| (table.name.clone(), index as u32)).collect();
-    let mut placer = Placer { prefabs: &document.prefabs, names, tables, content, source };
+    let mut placer = Placer { prefabs: &document.prefabs, names, objects, tables, content, source };
     placer.place(&document.layout, Frame::world(&terrain), None);
     content.terrain = terrain;
     Ok(())
@@ -69,6 +71,7 @@ fn running_counts(layout: &Layout, prefabs: &BTreeMap<&str, u64>) -> impl Iterat
         (placement.span().start, inside.map_or(1, |count| count.saturating_add(1)))
     });
     single(&layout.boxes)
+        .chain(single(&layout.objects))
         .chain(single(&layout.buildables))
         .chain(single(&layout.player_spawns))
         .chain(single(&layout.places))
@@ -84,6 +87,7 @@ fn running_counts(layout: &Layout, prefabs: &BTreeMap<&str, u64>) -> impl Iterat
 struct Placer<'a, 's> {
     prefabs: &'a Keyed<Layout>,
     names: &'a Names,
+    objects: Objects,
     /// Indices into the content's loot tables.
     tables: BTreeMap<String, u32>,
     content: &'a mut Content,
@@ -110,6 +114,7 @@ impl Placer<'_, '_> {
             placer.content.places.push(NamedPlace { name: place.name.to_string(), position });
             Ok(())
         });
+        self.each(&layout.objects, |placer, object| placer.objects.place(object, frame, placer.content));
         self.each(&layout.buildables, |placer, built| placer.build(built, frame));
         for row in &layout.loot_points {
             for index in 0..row.get_ref().len() {
@@ -148,7 +153,9 @@ impl Placer<'_, '_> {
         };
         let (position, rotation) =
             (frame.point(built.at)?, frame.angles(built.yaw, built.pitch, built.roll)?);
-        self.content.buildables.push(Buildable::new(asset, position, rotation));
+        self.content
+            .buildables
+            .push(Buildable { slot: PACK_SLOT, ..Buildable::new(asset, position, rotation) });
         Ok(())
     }
 

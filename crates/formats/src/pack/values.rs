@@ -4,6 +4,7 @@ use std::{fmt, ops::Deref};
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Deserializer, de};
+use uuid::Uuid;
 use worldkeep_world::content::{Size, Span};
 
 const MAX_TEXT_BYTES: usize = 200;
@@ -56,6 +57,19 @@ impl Deref for Text {
 impl fmt::Display for Text {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Guid(pub Uuid);
+
+impl TryFrom<String> for Guid {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let guid = Uuid::try_parse(&text).ok().filter(|guid| !guid.is_nil());
+        guid.map(Self).ok_or("expected a GUID: 32 hex digits, not all 0")
     }
 }
 

@@ -58,12 +58,14 @@ pub struct LevelFiles {
     pub buildables: Option<LevelFile>,
     /// The objects of `Level.hierarchy` as they were imported, so that an export can tell what was edited.
     pub hierarchy: Vec<LevelObject>,
+    /// One more than the last id that a world pack gave; 0 if it placed no object.
+    pub counter_of_pack: u32,
 }
 
 impl LevelFiles {
     /// The file's counter (OBJ-4), or what it would be in a version without one. Real ids may be above it.
     pub fn counter(&self) -> u32 {
-        self.objects.as_ref().map_or(1, |file| file.counter)
+        self.objects.as_ref().map_or(1, |file| file.counter).max(self.counter_of_pack)
     }
 
     /// The ids of records that are written back but are no objects. A new object must not take one.

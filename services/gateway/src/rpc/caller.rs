@@ -39,6 +39,10 @@ impl Gateway {
 }
 
 impl Caller {
+    pub fn subject(&self) -> &str {
+        &self.subject
+    }
+
     pub fn is_player(&self) -> bool {
         self.role == Some(Role::Player)
     }

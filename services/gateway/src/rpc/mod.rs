@@ -2,6 +2,7 @@
 
 mod admin;
 mod caller;
+mod editor;
 mod power;
 mod requests;
 mod streaming;
@@ -15,7 +16,10 @@ use tokio::{
 };
 use tonic::Status;
 use worldkeep_api::{routes::RouteTable, v1};
-use worldkeep_runtime::{Host, peers::PersistenceClient};
+use worldkeep_runtime::{
+    Host,
+    peers::{LevelClient, PersistenceClient},
+};
 
 use crate::{
     Config,
@@ -33,6 +37,7 @@ pub struct Gateway {
     pub config: Config,
     pub hub: Shared,
     pub persistence: PersistenceClient,
+    pub level: LevelClient,
     pub catalogues: Catalogues,
     pub power: power::PowerClients,
 }

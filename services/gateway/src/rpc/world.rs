@@ -226,6 +226,6 @@ impl WorldService for Gateway {
     ) -> Reply<v1::GetCatalogueResponse> {
         self.caller(&request)?;
         let map = self.map(&request.get_ref().map).await?;
-        Ok(Response::new(self.catalogues.get(&map).await?.page(request.get_ref().first_asset)))
+        Ok(Response::new(self.catalogues.get(&map).await?.page(request.get_ref())))
     }
 }
