@@ -36,3 +36,19 @@ pub fn decode(bytes: &[u8]) -> Result<Content, ContentError> {
         newer => Err(ContentError::Newer(newer)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use worldkeep_world::{Vec3, content::LevelObject};
+
+    use super::*;
+
+    #[test]
+    fn an_objects_numbers_keep_their_bits() {
+        let bits = [0x8000_0000, 0x0000_0001, 0x7f7f_ffff];
+        let rotation = Vec3::from(bits.map(f32::from_bits));
+        let objects = vec![LevelObject { rotation, ..LevelObject::default() }];
+        let decoded = decode(&encode(&Content { objects, ..Content::default() })).unwrap();
+        assert_eq!(decoded.objects[0].rotation.to_array().map(f32::to_bits), bits);
+    }
+}

@@ -7,6 +7,7 @@ mod crash;
 mod dev;
 mod hooks;
 mod imports;
+mod objects;
 mod operating;
 mod readme;
 mod saves;

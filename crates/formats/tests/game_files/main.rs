@@ -6,6 +6,7 @@ mod corpus_assets;
 mod corpus_layouts;
 mod corpus_maps;
 mod corpus_saves;
+mod exports;
 mod imports;
 mod layout_tables;
 mod layout_toml;

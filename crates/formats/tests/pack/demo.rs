@@ -6,7 +6,7 @@ use worldkeep_formats::pack;
 use worldkeep_world::{
     Vec3,
     content::*,
-    space::{RegionId, Volume},
+    space::{OrientedBox, RegionId, Volume, rotation_of},
 };
 
 /// Everything that `target` can give; `None` stands for no item.
@@ -45,11 +45,19 @@ fn the_demo_is_clean_and_its_loot_is_spread_over_the_island() {
 #[test]
 fn no_loot_is_under_the_sea_buried_or_inside_a_box() {
     let content = pack::demo().content;
+    let (mut boxes, index) = (content.boxes.clone(), ObjectIndex::new(&content.catalogue));
+    assert!(content.objects.len() >= 90, "{}", content.objects.len());
+    for object in &content.objects {
+        let turn = rotation_of(object.rotation);
+        boxes.extend(index.kind_of(&content.catalogue, object).unwrap().boxes.iter().map(|own| {
+            OrientedBox { centre: object.position + turn * own.centre, rotation: turn * own.rotation, ..*own }
+        }));
+    }
     for LootPoint { position, .. } in &content.loot_points {
         let ground = content.terrain.height_at(position.x, position.z).unwrap();
         assert!(position.y > 0.0 && position.y > ground - 0.01, "{position} is below {ground} or the sea");
         let above = *position + Vec3::Y * 0.02;
-        let mut near = content.boxes.iter().filter(|shape| (shape.centre.x - above.x).abs() < 50.0);
+        let mut near = boxes.iter().filter(|shape| (shape.centre.x - above.x).abs() < 50.0);
         assert!(!near.any(|&shape| Volume::Box(shape).contains(above)), "{position} is in a box");
     }
 }

@@ -5,6 +5,7 @@ mod demo;
 mod faults;
 mod ground;
 mod layout;
+mod objects;
 mod overlay;
 mod saving;
 
