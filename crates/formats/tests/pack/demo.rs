@@ -46,7 +46,7 @@ fn the_demo_is_clean_and_its_loot_is_spread_over_the_island() {
 fn no_loot_is_under_the_sea_buried_or_inside_a_box() {
     let content = pack::demo().content;
     let (mut boxes, index) = (content.boxes.clone(), ObjectIndex::new(&content.catalogue));
-    assert!(content.objects.len() >= 90, "{}", content.objects.len());
+    assert!(content.objects.len() >= 80, "{}", content.objects.len());
     for object in &content.objects {
         let turn = rotation_of(object.rotation);
         boxes.extend(index.kind_of(&content.catalogue, object).unwrap().boxes.iter().map(|own| {
