@@ -5,6 +5,7 @@
 
 pub mod action;
 pub mod content;
+pub mod editing;
 pub mod effects;
 pub mod entities;
 pub mod entity;
