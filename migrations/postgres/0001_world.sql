@@ -179,6 +179,110 @@ CREATE TABLE imported_files (
     PRIMARY KEY (map_id, fingerprint)
 );
 
+-- Whatever changes a map's objects locks its row here first.
+CREATE TABLE levels (
+    map_id BIGINT PRIMARY KEY,
+    revision BIGINT NOT NULL DEFAULT 0,
+    objects BIGINT NOT NULL DEFAULT 0,
+    next_object_id BIGINT NOT NULL DEFAULT 0,
+    next_buildable_id BIGINT NOT NULL DEFAULT 4294967296,
+    placings BIGINT NOT NULL DEFAULT 0,
+    imported_next_id BIGINT NOT NULL DEFAULT 0,
+    undo_steps BIGINT NOT NULL DEFAULT 0,
+    reuses_ids BOOLEAN NOT NULL DEFAULT FALSE,
+    edited BOOLEAN NOT NULL DEFAULT FALSE,
+    log_end BIGINT NOT NULL DEFAULT 0,
+    fingerprint BYTEA NOT NULL DEFAULT ''
+) WITH (fillfactor = 20);
+
+CREATE TABLE level_files (
+    map_id BIGINT PRIMARY KEY,
+    files BYTEA NOT NULL
+);
+
+CREATE TABLE level_assets (
+    map_id BIGINT NOT NULL,
+    guid TEXT COLLATE "C" NOT NULL,
+    asset BIGINT NOT NULL,
+    PRIMARY KEY (map_id, guid, asset)
+);
+
+CREATE TABLE level_objects (
+    map_id BIGINT NOT NULL,
+    id BIGINT NOT NULL CHECK (id >= 0),
+    state TEXT NOT NULL CHECK (state IN ('present', 'dormant', 'removed')),
+    version BIGINT NOT NULL,
+    editor TEXT NOT NULL,
+    author TEXT NOT NULL,
+    region BIGINT NOT NULL CHECK (region BETWEEN 0 AND 4096),
+    asset BIGINT NOT NULL,
+    guid TEXT COLLATE "C" NOT NULL,
+    x REAL NOT NULL,
+    y REAL NOT NULL,
+    z REAL NOT NULL,
+    born_revision BIGINT NOT NULL,
+    born_region BIGINT NOT NULL,
+    entity BIGINT NOT NULL,
+    adopt_only BOOLEAN NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (map_id, id)
+) WITH (fillfactor = 90);
+-- None starts with the map, so that no planner can take one for the primary key.
+CREATE INDEX level_objects_by_region ON level_objects (region, map_id, id);
+CREATE INDEX level_objects_by_asset ON level_objects (asset, map_id, id);
+CREATE INDEX level_objects_by_guid ON level_objects (guid, map_id, id);
+CREATE INDEX converted_structures ON level_objects (entity) WHERE entity > 0;
+
+CREATE TABLE object_regions (
+    map_id BIGINT NOT NULL,
+    region BIGINT NOT NULL,
+    version BIGINT NOT NULL,
+    PRIMARY KEY (map_id, region)
+) WITH (fillfactor = 70);
+
+CREATE TABLE object_changes (
+    map_id BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    log_start BIGINT NOT NULL,
+    format BIGINT NOT NULL,
+    change BYTEA NOT NULL,
+    PRIMARY KEY (map_id, revision)
+);
+
+CREATE TABLE free_object_ids (
+    map_id BIGINT NOT NULL,
+    first_id BIGINT NOT NULL,
+    end_id BIGINT NOT NULL,
+    PRIMARY KEY (map_id, first_id)
+);
+
+CREATE TABLE edit_steps (
+    map_id BIGINT NOT NULL,
+    editor TEXT COLLATE "C" NOT NULL,
+    step BIGINT NOT NULL,
+    undone BOOLEAN NOT NULL,
+    bytes BIGINT NOT NULL,
+    changes BYTEA NOT NULL,
+    PRIMARY KEY (map_id, editor, step)
+);
+
+CREATE TABLE edit_step_objects (
+    map_id BIGINT NOT NULL,
+    step BIGINT NOT NULL,
+    id BIGINT NOT NULL,
+    PRIMARY KEY (map_id, step, id)
+);
+CREATE INDEX edit_steps_by_object ON edit_step_objects (id);
+
+CREATE TABLE edit_keys (
+    map_id BIGINT NOT NULL,
+    editor TEXT COLLATE "C" NOT NULL,
+    key BYTEA NOT NULL,
+    number BIGINT NOT NULL,
+    result BYTEA NOT NULL,
+    PRIMARY KEY (map_id, editor, key)
+);
+
 CREATE TABLE hooks (
     map_id BIGINT PRIMARY KEY,
     script TEXT NOT NULL,

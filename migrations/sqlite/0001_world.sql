@@ -177,6 +177,110 @@ CREATE TABLE imported_files (
     PRIMARY KEY (map_id, fingerprint)
 ) STRICT;
 
+-- Whatever changes a map's objects locks its row here first.
+CREATE TABLE levels (
+    map_id INTEGER PRIMARY KEY,
+    revision INTEGER NOT NULL DEFAULT 0,
+    objects INTEGER NOT NULL DEFAULT 0,
+    next_object_id INTEGER NOT NULL DEFAULT 0,
+    next_buildable_id INTEGER NOT NULL DEFAULT 4294967296,
+    placings INTEGER NOT NULL DEFAULT 0,
+    imported_next_id INTEGER NOT NULL DEFAULT 0,
+    undo_steps INTEGER NOT NULL DEFAULT 0,
+    reuses_ids INTEGER NOT NULL DEFAULT FALSE,
+    edited INTEGER NOT NULL DEFAULT FALSE,
+    log_end INTEGER NOT NULL DEFAULT 0,
+    fingerprint BLOB NOT NULL DEFAULT x''
+) STRICT;
+
+CREATE TABLE level_files (
+    map_id INTEGER PRIMARY KEY,
+    files BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE level_assets (
+    map_id INTEGER NOT NULL,
+    guid TEXT NOT NULL,
+    asset INTEGER NOT NULL,
+    PRIMARY KEY (map_id, guid, asset)
+) STRICT;
+
+CREATE TABLE level_objects (
+    map_id INTEGER NOT NULL,
+    id INTEGER NOT NULL CHECK (id >= 0),
+    state TEXT NOT NULL CHECK (state IN ('present', 'dormant', 'removed')),
+    version INTEGER NOT NULL,
+    editor TEXT NOT NULL,
+    author TEXT NOT NULL,
+    region INTEGER NOT NULL CHECK (region BETWEEN 0 AND 4096),
+    asset INTEGER NOT NULL,
+    guid TEXT NOT NULL,
+    x ANY NOT NULL,
+    y ANY NOT NULL,
+    z ANY NOT NULL,
+    born_revision INTEGER NOT NULL,
+    born_region INTEGER NOT NULL,
+    entity INTEGER NOT NULL,
+    adopt_only INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (map_id, id)
+) STRICT;
+-- None starts with the map, so that no planner can take one for the primary key.
+CREATE INDEX level_objects_by_region ON level_objects (region, map_id, id);
+CREATE INDEX level_objects_by_asset ON level_objects (asset, map_id, id);
+CREATE INDEX level_objects_by_guid ON level_objects (guid, map_id, id);
+CREATE INDEX converted_structures ON level_objects (entity) WHERE entity > 0;
+
+CREATE TABLE object_regions (
+    map_id INTEGER NOT NULL,
+    region INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    PRIMARY KEY (map_id, region)
+) STRICT;
+
+CREATE TABLE object_changes (
+    map_id INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    log_start INTEGER NOT NULL,
+    format INTEGER NOT NULL,
+    change BLOB NOT NULL,
+    PRIMARY KEY (map_id, revision)
+) STRICT;
+
+CREATE TABLE free_object_ids (
+    map_id INTEGER NOT NULL,
+    first_id INTEGER NOT NULL,
+    end_id INTEGER NOT NULL,
+    PRIMARY KEY (map_id, first_id)
+) STRICT;
+
+CREATE TABLE edit_steps (
+    map_id INTEGER NOT NULL,
+    editor TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    undone INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    changes BLOB NOT NULL,
+    PRIMARY KEY (map_id, editor, step)
+) STRICT;
+
+CREATE TABLE edit_step_objects (
+    map_id INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    PRIMARY KEY (map_id, step, id)
+) STRICT;
+CREATE INDEX edit_steps_by_object ON edit_step_objects (id);
+
+CREATE TABLE edit_keys (
+    map_id INTEGER NOT NULL,
+    editor TEXT NOT NULL,
+    key BLOB NOT NULL,
+    number INTEGER NOT NULL,
+    result BLOB NOT NULL,
+    PRIMARY KEY (map_id, editor, key)
+) STRICT;
+
 CREATE TABLE hooks (
     map_id INTEGER PRIMARY KEY,
     script TEXT NOT NULL,

@@ -86,6 +86,7 @@ impl Upload {
                 name: std::mem::take(&mut name),
                 total_bytes: std::mem::take(&mut total_bytes),
                 chunk,
+                replace_objects: false,
             }
         });
         let imported = operator.admin().import_map(tokio_stream::iter(pieces)).await;

@@ -6,15 +6,16 @@ use futures::{StreamExt, stream::BoxStream};
 use tonic::{Status, Streaming};
 use worldkeep_api::{
     content::{self, CHUNK_BYTES, MAX_CONTENT_BYTES},
-    internal::{ImportMapRequest, LoadContentResponse},
+    internal::{ImportMapRequest, ImportMapResponse, LoadContentResponse},
     names,
     v1::MapInfo,
 };
-use worldkeep_world::space::RegionId;
+use worldkeep_world::{content::Content, space::RegionId};
 
 use crate::{
     Planner, Result, Store,
     database::{Sql, Transaction},
+    level::{self, LevelWatch},
     placement::CURVE,
     replanning::Replanning,
     service::next_piece,
@@ -23,10 +24,19 @@ use crate::{
 /// How many loot points each region has, if it has any.
 type Weights = BTreeMap<RegionId, u32>;
 
-pub async fn import(planner: &Planner, pieces: Streaming<ImportMapRequest>) -> Result<MapInfo> {
-    let (name, bytes) = receive(pieces).await?;
-    let (weights, bytes) = planner.host.compute(move || (weigh(&bytes), bytes)).await;
-    let weights = weights?;
+struct Received {
+    name: String,
+    replace_objects: bool,
+    bytes: Vec<u8>,
+}
+
+pub async fn import(
+    planner: &Planner,
+    levels: &LevelWatch,
+    pieces: Streaming<ImportMapRequest>,
+) -> Result<ImportMapResponse> {
+    let Received { name, replace_objects, bytes } = receive(pieces).await?;
+    let (weights, level, bytes) = planner.host.compute(move || prepare(bytes)).await?;
 
     let mut transaction = planner.write().await?;
     let (map, version) = next_version(&mut transaction, &name, bytes.len().div_ceil(CHUNK_BYTES)).await?;
@@ -45,13 +55,16 @@ pub async fn import(planner: &Planner, pieces: Streaming<ImportMapRequest>) -> R
             .column("region", weights.keys().map(|region| region.index()))
             .column("loot_points", weights.values().copied());
     transaction.execute(insert).await?;
+    let imported = level::import(&mut transaction, map as u32, level, replace_objects).await?;
     // Last, so that a large import does not hold up shards that join or fail.
     Replanning::within(planner, transaction).await?.commit_import(map as u32).await?;
+    levels.saw(map as u32, imported.revision);
     tracing::info!(map = name, version, "imported a map");
-    Ok(MapInfo { id: map as u32, name, content_version: version as u64 })
+    let map = Some(MapInfo { id: map as u32, name, content_version: version as u64 });
+    Ok(ImportMapResponse { map, warnings: imported.warnings })
 }
 
-async fn receive(mut pieces: Streaming<ImportMapRequest>) -> Result<(String, Vec<u8>)> {
+async fn receive(mut pieces: Streaming<ImportMapRequest>) -> Result<Received> {
     let first = next_piece(&mut pieces).await?.and_then(|request| request.piece);
     let first = first.ok_or_else(|| Status::invalid_argument("the import is empty"))?;
     names::check_map(&first.name).map_err(|error| Status::invalid_argument(error.to_string()))?;
@@ -79,18 +92,20 @@ async fn receive(mut pieces: Streaming<ImportMapRequest>) -> Result<(String, Vec
             bytes.len()
         )));
     }
-    Ok((first.name, bytes))
+    Ok(Received { name: first.name, replace_objects: first.replace_objects, bytes })
 }
 
-/// Also checks the content, so that no shard is ever given a map that it cannot load.
-fn weigh(bytes: &[u8]) -> Result<Weights> {
-    let content = content::decode(bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
+/// Parts an upload into its weights, its level and the content to store. Also checks it, so that no shard is
+/// ever given a map that it cannot load.
+fn prepare(bytes: Vec<u8>) -> Result<(Weights, level::Upload, Vec<u8>)> {
+    let mut content = content::decode(&bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
     content.check().map_err(|error| Status::invalid_argument(error.to_string()))?;
     let mut weights = Weights::new();
     for region in content.loot_points.iter().filter_map(|point| RegionId::containing(point.position)) {
         *weights.entry(region).or_default() += 1;
     }
-    Ok(weights)
+    let level = level::Upload::take_from(&mut content)?;
+    Ok((weights, level, bytes))
 }
 
 /// The map's id and new content version. Its row stays locked against other imports.
@@ -117,6 +132,20 @@ fn new_world(map: i64) -> Vec<Sql<'static>> {
         .column("region", CURVE.iter().map(|region| region.index()))
         .column("curve", 0..CURVE.len() as u64);
     vec![clock.bind(map), regions.bind(map)]
+}
+
+/// All of a map's content, for [`decode_stored`].
+pub async fn read(snapshot: &mut Transaction, map: u32) -> Result<Vec<u8>> {
+    let pieces = Sql::new("SELECT bytes FROM map_content WHERE map_id = $1 ORDER BY piece");
+    let mut content = Vec::new();
+    for (piece,) in snapshot.query::<(Vec<u8>,)>(pieces.bind(map)).await? {
+        content.extend_from_slice(&piece);
+    }
+    Ok(content)
+}
+
+pub fn decode_stored(bytes: &[u8]) -> Result<Content> {
+    content::decode(bytes).map_err(|error| Status::failed_precondition(error.to_string()))
 }
 
 /// Reads a piece at a time, so that a slow caller holds neither memory nor a connection.

@@ -1,4 +1,5 @@
-//! Persistence: the only door to the database. Commits, leases, placement, content, the ledger and its audit.
+//! Persistence: the only door to the database. Commits, leases, placement, content, level objects, the ledger
+//! and its audit.
 //!
 //! A replica keeps nothing in memory that matters, so any number can serve one Postgres database.
 //!
@@ -6,17 +7,20 @@
 //! the lease holds, then the id counter, and skips any other row that is locked. Whatever changes the
 //! routes locks the `cluster` row, then leases, plans, hooks or leads, and nothing that a commit waits for.
 //! An import locks its map's row, and makes players in the order in which a commit does.
+//! An edit locks its map's level, as an import of the map does, and nothing that a commit waits for.
 
 mod audit;
 mod balancer;
 mod commit;
 mod content;
 mod database;
+mod downloads;
 mod entities;
 mod ground;
 mod hooks;
 mod leases;
 mod ledger;
+mod level;
 mod loads;
 mod pins;
 mod placement;
@@ -41,7 +45,10 @@ use tonic::{
 };
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES,
-    internal::persistence_service_server::{self, PersistenceServiceServer},
+    internal::{
+        level_service_server::LevelServiceServer,
+        persistence_service_server::{self, PersistenceServiceServer},
+    },
 };
 use worldkeep_runtime::{
     Host,
@@ -49,7 +56,7 @@ use worldkeep_runtime::{
     bulletin::Bulletin,
 };
 
-use crate::{database::Transaction, route_watch::RouteWatch, service::Service};
+use crate::{database::Transaction, level::LevelWatch, route_watch::RouteWatch, service::Service};
 
 pub const SERVICE_NAME: &str = persistence_service_server::SERVICE_NAME;
 pub const DEFAULT_LEASE_PERIOD: Duration = Duration::from_secs(3);
@@ -109,9 +116,14 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     if let Some(retention) = config.ledger_retention {
         host.spawn(prune::run(store.clone(), retention));
     }
-    let server = PersistenceServiceServer::new(Service::new(planner))
+    let levels = LevelWatch::start(&store);
+    let server = PersistenceServiceServer::new(Service::new(planner, levels.clone()))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
-    Ok(Routes::new(InterceptedService::new(server, OnlyServices(host, config.secret))))
+    let level_server = LevelServiceServer::new(level::Service::new(store, levels))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
+    let only_services = || OnlyServices(host.clone(), config.secret.clone());
+    Ok(Routes::new(InterceptedService::new(server, only_services()))
+        .add_service(InterceptedService::new(level_server, only_services())))
 }
 
 /// What every part of the service works with.

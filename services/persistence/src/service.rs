@@ -11,7 +11,8 @@ use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
 
 use crate::{
-    Planner, Result, audit, commit, content, entities, ground, hooks, leases, pins, power, saves, status,
+    Planner, Result, audit, commit, content, entities, ground, hooks, leases, level::LevelWatch, pins, power,
+    saves, status,
 };
 
 /// Of imports, of exports and of audits: each holds much memory and a connection.
@@ -21,19 +22,23 @@ pub const PIECE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Service {
     planner: Planner,
+    levels: LevelWatch,
     imports: Arc<Semaphore>,
     exports: Arc<Semaphore>,
     audits: Arc<Semaphore>,
 }
 
 impl Service {
-    pub fn new(planner: Planner) -> Self {
-        let places = || Arc::new(Semaphore::new(MAX_LONG_CALLS));
-        Self { planner, imports: places(), exports: places(), audits: places() }
+    pub fn new(planner: Planner, levels: LevelWatch) -> Self {
+        Self { planner, levels, imports: places(), exports: places(), audits: places() }
     }
 }
 
-fn admit(places: &Arc<Semaphore>, calls: &str) -> Result<OwnedSemaphorePermit> {
+pub fn places() -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(MAX_LONG_CALLS))
+}
+
+pub fn admit(places: &Arc<Semaphore>, calls: &str) -> Result<OwnedSemaphorePermit> {
     places.clone().try_acquire_owned().map_err(|_| {
         Status::unavailable(format!("{MAX_LONG_CALLS} {calls} are running already: try again later"))
     })
@@ -169,8 +174,7 @@ impl PersistenceService for Service {
         request: Request<Streaming<internal::ImportMapRequest>>,
     ) -> Result<Response<internal::ImportMapResponse>> {
         let _place = admit(&self.imports, "imports")?;
-        let map = content::import(&self.planner, request.into_inner()).await?;
-        Ok(Response::new(internal::ImportMapResponse { map: Some(map) }))
+        content::import(&self.planner, &self.levels, request.into_inner()).await.map(Response::new)
     }
 
     async fn audit(

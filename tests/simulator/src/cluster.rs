@@ -34,8 +34,12 @@ static IMAGE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         PERSISTENCE.into_iter().chain([Cluster::GATEWAYS[0]]).for_each(|name| cluster.start(name));
         sleep(Duration::from_secs(1)).await;
         let chunk = Bytes::from(content::encode(&island::content()));
-        let piece =
-            v1::ImportMapRequest { name: island::NAME.into(), total_bytes: chunk.len() as u64, chunk };
+        let piece = v1::ImportMapRequest {
+            name: island::NAME.into(),
+            total_bytes: chunk.len() as u64,
+            chunk,
+            replace_objects: false,
+        };
         let operator = cluster.client("operator", Role::Operator, Cluster::GATEWAYS[0]);
         operator.admin().import_map(tokio_stream::once(piece)).await.unwrap();
         cluster.kill_all();

@@ -2,6 +2,7 @@
 
 mod action;
 mod catalogue;
+mod edit;
 pub(crate) mod entity;
 mod object;
 pub(crate) mod player;
@@ -9,6 +10,7 @@ mod snapshot;
 mod space;
 
 pub use action::{Request, read_action};
+pub use edit::{read_asset, read_edits};
 pub use entity::target;
 pub use object::{guid, guid_text, map_object, material, object_asset, object_origin};
 pub use player::{held_items, page_sizes};

@@ -1,10 +1,12 @@
 //! The versioned blobs in a database's rows.
 
 mod entity;
+mod level;
 mod record;
 
 use bytes::Bytes;
 pub use entity::{PLACELESS, decode_storage};
+pub use level::{decode_level, encode_level};
 use prost::Message;
 use worldkeep_world::{
     effects::{Cause, ItemMove, Place},

@@ -98,13 +98,14 @@ impl AdminService for Gateway {
         // An upload that breaks off ends short of its stated length, and persistence refuses it.
         let pieces = tokio_stream::StreamExt::map_while(request.into_inner(), Result::ok);
         let pieces = pieces.map(|piece| internal::ImportMapRequest { piece: Some(piece) });
-        let map = self.persistence.clone().import_map(pieces).await?.into_inner().map.unwrap_or_default();
+        let imported = self.persistence.clone().import_map(pieces).await?.into_inner();
+        let map = imported.map.unwrap_or_default();
         // The caller's next request may name the map.
         let known = |routes: &RouteTable| {
             routes.maps.get(&map.id).is_some_and(|route| route.info.content_version >= map.content_version)
         };
         self.routes_when(PATIENCE, known).await;
-        Ok(Response::new(v1::ImportMapResponse { map: Some(map) }))
+        Ok(Response::new(v1::ImportMapResponse { map: Some(map), warnings: imported.warnings }))
     }
 
     async fn audit(

@@ -1,29 +1,20 @@
 //! Writes one snapshot of a map as save files.
 
-use bytes::Bytes;
-use futures::{
-    StreamExt,
-    stream::{self, BoxStream},
-};
-use tokio::{
-    sync::{OwnedSemaphorePermit, mpsc},
-    time,
-};
+use futures::stream::BoxStream;
+use tokio::sync::OwnedSemaphorePermit;
 use tonic::Status;
 use worldkeep_api::{
-    content::CHUNK_BYTES,
     internal::{ExportSaveResponse, RecordRow},
     names::SERVER_RECORD_PREFIX,
     v1,
 };
-use worldkeep_saves::{Export, File};
+use worldkeep_saves::Export;
 
 use super::StoredMap;
 use crate::{
     Result, Store,
     database::{Sql, Transaction},
-    entities,
-    service::PIECE_TIMEOUT,
+    downloads, entities,
 };
 
 const RECORDS_PER_PAGE: i64 = 512;
@@ -55,7 +46,7 @@ pub async fn export(
         )
         .map_err(|error| Status::failed_precondition(error.to_string()))
     };
-    Ok(send(store, store.host.compute(write).await?, place))
+    Ok(downloads::send(store, pieces(store.host.compute(write).await?), place))
 }
 
 async fn records(snapshot: &mut Transaction, map_id: u32) -> Result<Vec<RecordRow>> {
@@ -80,39 +71,9 @@ async fn records(snapshot: &mut Transaction, map_id: u32) -> Result<Vec<RecordRo
     }
 }
 
-/// A task holds the files, so that it can let them go if the caller stalls.
-fn send(store: &Store, Export { files, counts, warnings }: Export, place: OwnedSemaphorePermit) -> Pieces {
-    let (sender, receiver) = mpsc::channel(1);
+fn pieces(Export { files, counts, warnings }: Export) -> Vec<ExportSaveResponse> {
+    let files = files.into_iter().flat_map(|file| downloads::file_pieces(file.path, file.bytes));
+    let pieces = files.map(|piece| v1::ExportSaveResponse { piece: Some(piece), ..Default::default() });
     let last = v1::ExportSaveResponse { piece: None, counts: Some(counts), warnings };
-    store.host.spawn(async move {
-        let _place = place;
-        for piece in files.into_iter().flat_map(pieces).chain([last]) {
-            if !matches!(time::timeout(PIECE_TIMEOUT, sender.send(piece)).await, Ok(Ok(()))) {
-                return;
-            }
-        }
-    });
-    let next = async |receiver: Option<mpsc::Receiver<v1::ExportSaveResponse>>| {
-        let mut receiver = receiver?;
-        let Some(piece) = receiver.recv().await else {
-            return Some((
-                Err(Status::deadline_exceeded(format!("nothing was read for {PIECE_TIMEOUT:?}"))),
-                None,
-            ));
-        };
-        let receiver = piece.piece.is_some().then_some(receiver);
-        Some((Ok(ExportSaveResponse { piece: Some(piece) }), receiver))
-    };
-    stream::unfold(Some(receiver), next).boxed()
-}
-
-fn pieces(File { path, bytes }: File) -> impl Iterator<Item = v1::ExportSaveResponse> {
-    let bytes = Bytes::from(bytes);
-    (0..bytes.len().max(1)).step_by(CHUNK_BYTES).map(move |start| {
-        let chunk = bytes.slice(start..bytes.len().min(start + CHUNK_BYTES));
-        v1::ExportSaveResponse {
-            piece: Some(v1::FilePiece { path: path.clone(), chunk }),
-            ..Default::default()
-        }
-    })
+    pieces.chain([last]).map(|piece| ExportSaveResponse { piece: Some(piece) }).collect()
 }

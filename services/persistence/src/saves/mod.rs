@@ -7,11 +7,11 @@ mod upload;
 pub use export::export;
 pub use import::import;
 use tonic::Status;
-use worldkeep_api::{content, names};
+use worldkeep_api::names;
 use worldkeep_world::{content::Content, time::MapTime};
 
 use crate::{
-    Result,
+    Result, content,
     database::{Sql, Transaction},
 };
 
@@ -34,15 +34,11 @@ impl StoredMap {
         // Shards count on from the clock between their commits, so a region may be ahead of it.
         let latest = Sql::new("SELECT COALESCE(MAX(time_ms), 0) FROM regions WHERE map_id = $1");
         let (latest_ms,): (i64,) = snapshot.one(latest.bind(id)).await?;
-        let pieces = Sql::new("SELECT bytes FROM map_content WHERE map_id = $1 ORDER BY piece");
-        let mut content = Vec::new();
-        for (piece,) in snapshot.query::<(Vec<u8>,)>(pieces.bind(id)).await? {
-            content.extend_from_slice(&piece);
-        }
+        let content = content::read(snapshot, id as u32).await?;
         Ok(Self { id: id as u32, now: MapTime(clock_ms.max(latest_ms) as u64), unix_ms, content })
     }
 
     fn decode_content(&self) -> Result<Content> {
-        content::decode(&self.content).map_err(|error| Status::failed_precondition(error.to_string()))
+        content::decode_stored(&self.content)
     }
 }

@@ -144,6 +144,11 @@ impl Cluster {
         (self.address, self.client) = serve(&self.process, &self.database, config).await;
     }
 
+    /// Starts a second service on the same database, and returns its address.
+    pub async fn replica(&self) -> String {
+        serve(&self.process, &self.database, config()).await.0
+    }
+
     pub fn client(&self) -> PersistenceClient {
         self.client.clone()
     }
