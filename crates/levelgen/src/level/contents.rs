@@ -11,6 +11,8 @@ pub struct Thing {
     /// Such as `TERMINAL_412` (GEN-34). Spots, props and lights have no name.
     pub name: Option<String>,
     pub kind: ThingKind,
+    /// The kit's name for a prop or a light.
+    pub model: Option<String>,
     pub zone: u32,
     pub area: u32,
     /// The middle of its footprint, on the floor. A light's is under the ceiling.
@@ -60,7 +62,7 @@ pub enum ThingKind {
     Light,
 }
 
-/// What a game may ask of a player before a container opens.
+/// What a game may ask of a player before a container or a weak door opens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Latch {

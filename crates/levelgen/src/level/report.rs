@@ -23,6 +23,12 @@ pub struct Report {
     pub notes: Vec<Note>,
 }
 
+impl Report {
+    pub(crate) fn note(&mut self, code: NoteCode, zone: Option<usize>, message: String) {
+        self.notes.push(Note { code, zone: zone.map(|zone| zone as u32), message });
+    }
+}
+
 /// A place where the level differs from what the files wish for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bounds, Facing, Point};
+use super::{Bounds, Facing, Latch, Point};
 
 /// GEN-4.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -90,7 +90,11 @@ pub struct Door {
     /// Such as `SEC_DOOR_412`. An opening has no name.
     pub name: Option<String>,
     pub kind: DoorKind,
+    /// The kit's name for its model. An opening has none.
+    pub model: Option<String>,
     pub lock: Lock,
+    /// Only a weak door can have one.
+    pub latch: Latch,
     /// Whether it also takes a bulkhead key, at its `controller`.
     pub bulkhead_key: bool,
     /// The near area and the far one. A zone's entrance leads from its parent.
