@@ -2,6 +2,9 @@
 
 use super::{DOORWAY_DEPTH, Floor, Point, Rect, Segment, Side};
 
+/// The most metres that one climbs from a floor to the next.
+const STEP_HEIGHT: i32 = 1;
+
 /// The floor that one crosses just before leaving through an opening.
 pub fn doorway(at: Point, way_out: Side, width: i32) -> Rect {
     let opening = Segment::across(at, way_out, width);
@@ -22,6 +25,7 @@ pub fn covered<'a>(rect: Rect, floors: impl Iterator<Item = &'a Floor>) -> bool 
 struct Square {
     free: bool,
     reached: bool,
+    height: i32,
     /// By [`Side`].
     walled: [bool; 4],
 }
@@ -42,7 +46,7 @@ impl Ground {
         let squares = vec![Square::default(); (bounds.width() * bounds.depth()) as usize];
         let mut ground = Self { bounds, squares };
         for floor in floors {
-            ground.change(floor.rect, |square| square.free = true);
+            ground.change(floor.rect, |square| (square.free, square.height) = (true, floor.height));
         }
         for wall in walls {
             let across = if wall.from.x == wall.to.x { Side::Right } else { Side::Forward };
@@ -85,6 +89,14 @@ impl Ground {
         })
     }
 
+    /// The squares beside this one that no wall or ledge parts from it.
+    fn neighbours(&self, at: Point) -> impl Iterator<Item = Point> {
+        let here = self.square(at);
+        let open = Side::ALL.into_iter().filter(move |&side| !here.walled[side as usize]);
+        let beside = open.map(move |side| at.step(side, 1));
+        beside.filter(move |&next| (self.square(next).height - here.height).abs() <= STEP_HEIGHT)
+    }
+
     /// Marks all that can be walked to from a free square.
     pub fn flooded(mut self, from: Point) -> Self {
         let mut frontier = vec![from];
@@ -93,11 +105,7 @@ impl Ground {
             let square = &mut self.squares[index];
             if square.free && !square.reached {
                 square.reached = true;
-                for side in Side::ALL {
-                    if !square.walled[side as usize] {
-                        frontier.push(at.step(side, 1));
-                    }
-                }
+                frontier.extend(self.neighbours(at));
             }
         }
         self
@@ -112,9 +120,6 @@ impl Ground {
 
     /// Whether the flood has come into `rect`, or up to it.
     pub fn reaches(&self, rect: Rect) -> bool {
-        rect.squares().any(|at| {
-            let open = |side: Side| !self.square(at).walled[side as usize];
-            Side::ALL.into_iter().any(|side| open(side) && self.square(at.step(side, 1)).reached)
-        })
+        rect.squares().any(|at| self.neighbours(at).any(|next| self.square(next).reached))
     }
 }

@@ -90,6 +90,11 @@ fn each_fault_is_refused_with_its_place() {
             "area `store`: the floor [48, 26, 58, 38] overlaps area `hall`",
         ),
         (hall("floors/-"), json!([2, 2, 6, 6]), "area `hall`: the floor at [2, 2] cannot be reached"),
+        (
+            hall("floors/-"),
+            json!([10, 20, 16, 24, 2]),
+            "area `hall`: the floor at [10, 20] cannot be reached",
+        ),
         (hall("floors/-"), json!([2, 2, 6]), "area `hall`: a floor is [x, z, x, z]"),
         (
             hall("walls"),

@@ -49,7 +49,7 @@ pub struct Area {
     pub size: AreaSize,
     /// Its entry in [`Tile::selectors`]. Only the areas of one selector may overlap, and they have no plugs.
     pub selector: Option<usize>,
-    /// They do not overlap. Stairs join floors of different heights.
+    /// They do not overlap. One can step up or down 1 m between them.
     pub floors: Vec<Floor>,
     /// The edge of the floors, unbroken by gates and plugs, and then the inner walls.
     pub walls: Vec<Segment>,
