@@ -13,6 +13,7 @@ pub mod level;
 pub mod locks;
 pub mod measure;
 mod names;
+pub mod preview;
 mod random;
 mod rooms;
 mod serials;
