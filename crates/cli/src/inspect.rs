@@ -1,4 +1,4 @@
-//! `worldkeep inspect`: what a map, a pack, asset folders or a save file hold. It needs no server.
+//! `worldkeep inspect`: what a map, a pack, asset folders, a save file or layouts hold. It needs no server.
 
 use std::{
     io::{self, Write},
@@ -11,7 +11,10 @@ use worldkeep_formats::{
     save::{BuildingCounts, Counts, SaveReport},
 };
 
-use crate::content::{ContentArgs, print_warnings};
+use crate::{
+    content::{ContentArgs, print_warnings},
+    layouts::InspectLayouts,
+};
 
 #[derive(clap::Subcommand, Debug)]
 pub enum Inspect {
@@ -45,6 +48,8 @@ pub enum Inspect {
         #[arg(long)]
         json: bool,
     },
+    /// Check the level generator's layout files, and count what they hold
+    Layouts(InspectLayouts),
 }
 
 impl Inspect {
@@ -65,6 +70,7 @@ impl Inspect {
                 print_warnings(&report.warnings);
                 print(&report, json, save_summary)
             }
+            Self::Layouts(layouts) => layouts.run(),
         }
     }
 }

@@ -9,6 +9,7 @@ mod hooks;
 mod import;
 mod init;
 mod inspect;
+mod layouts;
 mod moves;
 mod objects;
 mod output;

@@ -8,6 +8,7 @@ mod dev;
 mod hooks;
 mod imports;
 mod objects;
+mod layouts;
 mod operating;
 mod readme;
 mod saves;

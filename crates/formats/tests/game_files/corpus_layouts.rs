@@ -66,6 +66,14 @@ fn each_folder_reads_as_expected() {
             assert_eq!(&tree(layouts.get(id).unwrap().result().unwrap()), wanted, "{id}");
         }
 
+        // The guide's only power cell comes from a table of the game that it lies over.
+        let layouts = match folder {
+            "layouts/newbie-guide" => {
+                Layouts::read(&[corpus("layouts/base-game-2023"), corpus(folder)]).unwrap()
+            }
+            _ => layouts,
+        };
+        assert_eq!(json!(layouts.totals), expected["totals"], "{folder}");
         let mut buildable = Vec::new();
         for level in layouts.buildable() {
             let sent: Expedition = serde_json::from_str(&json!(level).to_string()).unwrap();
