@@ -71,6 +71,11 @@ impl<'a> Scene<'a> {
         self.door_steps[door.id as usize]
     }
 
+    /// What a door's badge says: its step, or that it stays shut.
+    fn label(&self, door: &Door) -> String {
+        self.step(door).map_or("×".into(), |step| step.to_string())
+    }
+
     fn zone_doors(&self) -> impl Iterator<Item = &'a Door> + use<'a> {
         self.level.doors.iter().filter(|door| door.kind.separates_zones())
     }

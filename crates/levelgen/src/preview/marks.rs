@@ -65,7 +65,7 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene<'_>, view: &View) {
         let spot = view.pixel(door.bounds.base());
         let places: Vec<_> = around(spot, &[0, 6, 12, 20]).collect();
         let at = crowd.take(&places, Pixel { x: Badge::REACH - 3, y: Badge::REACH - 3 });
-        let step = scene.step(door).map_or("×".into(), |step| step.to_string());
+        let step = scene.label(door);
         named(canvas, door.name.as_deref(), |canvas| Badge::of(door).draw(canvas, at, &step));
     }
     for zone in &level.zones {

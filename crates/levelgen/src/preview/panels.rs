@@ -8,7 +8,7 @@ use super::{
 };
 use crate::level::{Door, DoorKind, ItemKind, Layer, Level, Lock, Zone};
 
-pub const ORDER_WIDTH: i32 = 330;
+pub const ORDER_WIDTH: i32 = 350;
 pub const LEGEND_HEIGHT: i32 = 5 * ROW - 4;
 const ROW: i32 = 28;
 /// A further line of a row.
@@ -92,8 +92,7 @@ pub fn order(canvas: &mut Canvas, scene: &Scene<'_>, corner: Pixel) {
     at.y += ROW;
     for row in rows(scene) {
         zone(canvas, at, &zones[row.door.zones[1] as usize]);
-        let step = scene.step(row.door).map_or("×".into(), |step| step.to_string());
-        Badge::of(row.door).draw(canvas, at.moved(Badge::REACH, 0), &step);
+        Badge::of(row.door).draw(canvas, at.moved(Badge::REACH, 0), &scene.label(row.door));
         for ((icon, text), line) in row.needs.iter().zip(0..) {
             let at = at.moved(needs, line * LINE);
             if let Some(icon) = icon {
@@ -114,10 +113,10 @@ enum Sample {
     Thread,
 }
 
-const LEGEND: [(&str, [(Sample, &str); 4]); 5] = [
+const LEGEND: [(&str, &[(Sample, &str)]); 6] = [
     (
         "ZONES",
-        [
+        &[
             (Sample::Layer(Layer::Main), "main layer"),
             (Sample::Layer(Layer::Secondary), "secondary layer"),
             (Sample::Layer(Layer::Third), "third layer"),
@@ -126,7 +125,7 @@ const LEGEND: [(&str, [(Sample, &str); 4]); 5] = [
     ),
     (
         "DOORS",
-        [
+        &[
             (Sample::Door(DoorKind::Security, Lock::None, false), "security"),
             (Sample::Door(DoorKind::Apex, Lock::None, false), "apex"),
             (Sample::Door(DoorKind::Bulkhead, Lock::None, false), "bulkhead"),
@@ -135,7 +134,7 @@ const LEGEND: [(&str, [(Sample, &str); 4]); 5] = [
     ),
     (
         "LOCKS",
-        [
+        &[
             (Sample::Door(DoorKind::Security, Lock::Keycard, false), "takes its keycard"),
             (Sample::Door(DoorKind::Security, Lock::Cell, false), "takes a cell"),
             (Sample::Door(DoorKind::Bulkhead, Lock::None, true), "takes a bulkhead key"),
@@ -144,7 +143,7 @@ const LEGEND: [(&str, [(Sample, &str); 4]); 5] = [
     ),
     (
         "KEYS",
-        [
+        &[
             (Sample::Icon(Icon::Keycard), "keycard"),
             (Sample::Icon(Icon::Cell), "cell"),
             (Sample::Icon(Icon::BulkheadKey), "bulkhead key"),
@@ -152,22 +151,25 @@ const LEGEND: [(&str, [(Sample, &str); 4]); 5] = [
         ],
     ),
     (
-        "OBJECTS",
-        [
+        "MACHINES",
+        &[
             (Sample::Icon(Icon::Generator), "generator"),
             (Sample::Icon(Icon::Controller), "bulkhead controller"),
+        ],
+    ),
+    (
+        "OBJECTS",
+        &[
             (Sample::Icon(Icon::Terminal), "terminal"),
             (Sample::Icon(Icon::Station), "disinfection station"),
+            (Sample::Icon(Icon::Container), "container"),
         ],
     ),
 ];
 
 pub fn legend(canvas: &mut Canvas, corner: Pixel, width: i32) {
-    let step = (width / 6).min(220);
-    let more = ("", [(Sample::Icon(Icon::Container), "container")]);
-    let columns =
-        LEGEND.iter().map(|(heading, entries)| (*heading, &entries[..])).chain([(more.0, &more.1[..])]);
-    for ((heading, entries), column) in columns.zip(0..) {
+    let step = (width / LEGEND.len() as i32).min(220);
+    for ((heading, entries), column) in LEGEND.into_iter().zip(0..) {
         let top = corner.moved(column * step, 6);
         canvas.text(top, HEADING, heading);
         for (&(what, text), row) in entries.iter().zip(1..) {

@@ -2,6 +2,8 @@
 
 mod building;
 mod fitting;
+mod invariants;
+mod preview;
 mod seeds;
 mod shapes;
 mod wishes;
