@@ -112,6 +112,7 @@ impl JsonFile {
                 },
                 (Role::Table(_), Node::Empty) => "is empty; an empty table is written {}",
                 (Role::Table(_), _) => "is not a table: it must be an object with a list of `Blocks`",
+                (_, Node::Empty) if text.trim().is_empty() => "is empty",
                 (_, Node::Text(_)) => "is neither a block nor a list of blocks",
                 _ => return Ok(root),
             };

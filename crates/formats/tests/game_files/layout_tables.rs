@@ -198,6 +198,18 @@ fn later_folders_and_partial_data_win() {
 }
 
 #[test]
+fn a_name_may_be_escaped_and_an_empty_file_is_reported() {
+    let folder = folder(json!([zone(0, 0)]), json!({}));
+    let rundown = r#"{"datablock": "Rundown", "persistentID": 1,
+        "TierA": [{"LevelLayoutData": 7, "Descriptive": {"PublicName": "Caf\u00e9 \ud83d\ude00"}}]}"#;
+    folder.write("PartialData/rundown.json", rundown);
+    folder.write("PartialData/shelved.json", "// {}");
+    assert_eq!(first(&read(&folder)).name, "Café 😀");
+    folder.write("PartialData/shelved.json", "\n");
+    assert_fails(Layouts::read(&[folder.path()]), "shelved.json", "is empty");
+}
+
+#[test]
 fn an_unreadable_file_fails_the_load_only_if_nothing_can_be_built() {
     let folder = folder(json!([zone(0, 0)]), json!({"LevelLayoutData": "Own"}));
     folder.write("PartialData/own.json", "{\n\"Zones\": [\n}");
