@@ -38,6 +38,9 @@ pub struct Dev {
     /// The imported map's name [default: the folder's name]
     #[arg(long, value_parser = map_name)]
     name: Option<String>,
+    /// Take the imported objects and buildables even if the map's were edited, and lose those edits
+    #[arg(long)]
+    replace_objects: bool,
     /// Where the world and its secret are kept
     #[arg(long, value_name = "DIR", default_value = "worldkeep-data")]
     data_dir: PathBuf,
@@ -84,7 +87,13 @@ impl Dev {
                 Upload::new(self.name.clone().unwrap_or_else(|| name_of(dir)), &self.content.load(dir)?)
                     .map(Some)
             }
-            None if assets.is_empty() && server_config.is_none() && pack.is_none() => Ok(None),
+            None if assets.is_empty()
+                && server_config.is_none()
+                && pack.is_none()
+                && !self.replace_objects =>
+            {
+                Ok(None)
+            }
             None => self.load_demo().map(Some),
         }
     }
@@ -101,7 +110,7 @@ impl Dev {
             None if maps.is_empty() => self.load_demo().map(Some),
             Some(_) if self.map.is_none() && !maps.is_empty() && !is_the_demo => {
                 let advice =
-                    "--assets, --server-config and --pack need --map in a world that is not the demo";
+                    "--assets, --server-config, --pack and --replace-objects need --map outside the demo";
                 output::remark("warning", advice);
                 Ok(None)
             }
@@ -129,7 +138,7 @@ impl Dev {
 
         let known = map_names(routes(&mut store).await?);
         let imported = match self.choose_upload(upload, &known)? {
-            Some(upload) => Some(upload.send(&operator).await?.name),
+            Some(upload) => Some(upload.send(&operator, self.replace_objects).await?.name),
             None => None,
         };
         let mut shards = Vec::new();

@@ -13,7 +13,12 @@ use worldkeep_client::Client;
 use worldkeep_runtime::logging::printable;
 use worldkeep_world::content::Content;
 
-use crate::{content::ContentArgs, output, remote::Remote, saves::ImportSave};
+use crate::{
+    content::{ContentArgs, print_warnings},
+    output,
+    remote::Remote,
+    saves::ImportSave,
+};
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -42,15 +47,18 @@ pub struct ImportMap {
     /// The map's name in the cluster [default: the folder's name]
     #[arg(long, value_parser = map_name)]
     name: Option<String>,
+    /// Take the imported objects and buildables even if the map's were edited, and lose those edits
+    #[arg(long)]
+    replace_objects: bool,
     #[command(flatten)]
     remote: Remote,
 }
 
 impl ImportMap {
     async fn run(self) -> anyhow::Result<()> {
-        let Self { dir, content, name, remote } = self;
+        let Self { dir, content, name, replace_objects, remote } = self;
         let upload = Upload::new(name.unwrap_or_else(|| name_of(&dir)), &content.load(&dir)?)?;
-        let map = upload.send(&remote.connect().await?).await?;
+        let map = upload.send(&remote.connect().await?, replace_objects).await?;
         output::print(format_args!("imported {} (version {})", printable(&map.name), map.content_version))
     }
 }
@@ -73,7 +81,7 @@ impl Upload {
     }
 
     /// The progress bar draws itself only where standard error is a terminal.
-    pub async fn send(&self, operator: &Client) -> anyhow::Result<v1::MapInfo> {
+    pub async fn send(&self, operator: &Client, replace_objects: bool) -> anyhow::Result<v1::MapInfo> {
         let (mut name, bytes) = (self.name.clone(), self.bytes.clone());
         let mut total_bytes = bytes.len() as u64;
         let style = ProgressStyle::with_template("uploading {wide_bar} {bytes}/{total_bytes}")?;
@@ -86,16 +94,14 @@ impl Upload {
                 name: std::mem::take(&mut name),
                 total_bytes: std::mem::take(&mut total_bytes),
                 chunk,
-                replace_objects: false,
+                replace_objects,
             }
         });
         let imported = operator.admin().import_map(tokio_stream::iter(pieces)).await;
         bar.finish_and_clear();
-        Ok(imported
-            .with_context(|| format!("cannot import {}", self.name))?
-            .into_inner()
-            .map
-            .unwrap_or_default())
+        let imported = imported.with_context(|| format!("cannot import {}", self.name))?.into_inner();
+        print_warnings(&imported.warnings);
+        Ok(imported.map.unwrap_or_default())
     }
 }
 

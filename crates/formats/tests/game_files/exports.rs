@@ -15,6 +15,8 @@ use crate::support::*;
 const NEWEST: Options = Options { newest_version: true, drop_missing: false, keep_going: false };
 const KEEP_GOING: Options = Options { newest_version: false, drop_missing: false, keep_going: true };
 
+type Edit<T> = fn(&mut T);
+
 fn write(content: &Content, options: Options) -> Result<Export, Unfit> {
     let mut objects: Vec<_> = content.map_objects().collect();
     objects.reverse();
@@ -90,7 +92,7 @@ fn obj_13_version_12_on_request_keeps_every_id_field_and_odd_record() {
 
 #[test]
 fn obj_13_a_field_that_the_imported_version_lacks_brings_version_12() {
-    let edits: [(u8, fn(&mut LevelObject)); 8] = [
+    let edits: [(u8, Edit<LevelObject>); 8] = [
         (1, |object| object.position.y = -3.0),
         (4, |object| object.scale.x = 2.0),
         (7, |object| object.origin = ObjectOrigin::Paint),
@@ -187,7 +189,7 @@ fn what_the_files_cannot_hold_is_named_with_its_region_and_fails_unless_told_to_
     let sound = folder.load().unwrap().content;
     let unedited = write(&sound, Options::default()).unwrap();
     assert!(unedited.files[0].bytes == fs::read(folder.path().join(map::OBJECTS)).unwrap());
-    let faults: [(&str, u64, fn(&mut Content)); 5] = [
+    let faults: [(&str, u64, Edit<Content>); 5] = [
         ("the culling volume of object 7 in region (3, 5)", 1, |content| {
             content.objects[0].culling.volume = Some(CullingVolume::default());
         }),

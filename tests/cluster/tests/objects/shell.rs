@@ -84,7 +84,7 @@ async fn bad_input_and_wrong_roles_are_refused_with_their_cause_and_change_nothi
         refused.failure(refusal["message"].as_str().unwrap());
     }
     sh(&cluster, "objects add castle --at 0,0,0").await.failure("objects kinds");
-    sh(&cluster, "objects list --map moon").await.failure("moon");
+    sh(&cluster, "objects list --map moon").await.failure("no such map");
     for line in ["objects move 1", "objects move 1 --to 1,2", "objects list --region 64,0"] {
         assert_eq!(sh(&cluster, line).await.code, Some(2), "{line}");
     }
@@ -187,4 +187,15 @@ async fn obj_13_obj_14_an_export_keeps_placeholders_and_a_failed_one_touches_not
     assert_eq!([&counts["object_records"], &counts["objects"], &counts["buildables"]], [3, 2, 1]);
     assert_eq!(fs::read_dir(format!("{out}/Level")).unwrap().count(), 3);
     assert_eq!(list(&cluster, "3").await.len(), 1);
+}
+
+#[tokio::test]
+async fn the_demos_houses_can_be_edited_and_dev_can_put_them_back() {
+    let mut cluster = Cluster::dev(&["--shards", "1"]).await;
+    let houses = list(&cluster, "--asset house").await.len();
+    sh(&cluster, "objects add house --at -30,12,40 --rotation 0,90,0").await.success();
+    assert_eq!(list(&cluster, "--asset house").await.len(), houses + 1);
+    cluster.commands[0].push("--replace-objects".into());
+    cluster.restart(0).await;
+    assert_eq!(list(&cluster, "--asset house").await.len(), houses);
 }
