@@ -147,16 +147,23 @@ pub fn read(text: &str) -> Checked<Kit> {
     serde_json::from_slice(&json).map_err(|error| error.to_string())
 }
 
-/// Blanks out comments, trailing commas and odd spaces. All else stays in place, so errors keep their lines.
+/// Blanks out comments, trailing commas, odd spaces and the `.0` of whole numbers. All else stays in place,
+/// so errors keep their lines.
 fn plain_json(text: &str) -> Checked<Vec<u8>> {
     let mut json: Vec<u8> = text.bytes().map(|byte| if byte == b'\n' { byte } else { b' ' }).collect();
-    let mut scanner = Scanner::new(text);
+    // The scanner refuses surrogate pairs, and need only find where strings end.
+    let masked = text.replace("\\u", "\\n");
+    let mut scanner = Scanner::new(&masked);
     let mut comma = None;
     while let Some(token) = scanner.scan().map_err(|error| error.to_string())? {
-        let span = scanner.token_start()..scanner.token_end();
+        let mut span = scanner.token_start()..scanner.token_end();
         match (&token, comma) {
             (Token::CommentLine(_) | Token::CommentBlock(_), _) => continue,
             (Token::CloseBrace | Token::CloseBracket, Some(comma)) => json[comma] = b' ',
+            (Token::Number(number), _) => {
+                let whole = number.trim_end_matches('0').strip_suffix('.').unwrap_or(number);
+                span.end = span.start + whole.len();
+            }
             _ => {}
         }
         comma = (token == Token::Comma).then_some(span.start);

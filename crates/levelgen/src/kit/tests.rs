@@ -50,10 +50,12 @@ fn a_kit_reads_the_same_however_it_was_saved() {
         text.replace('\n', " // a note, é]\r\n"),
         text.replace(']', ", /* one,\n two */ ]").replace('}', ",}"),
         text.replace("  ", "\u{a0}\t"),
+        text.replace("64", "64.00").replace("Least", "L\\u0065ast"),
         sorted,
     ] {
         assert_eq!(Kit::parse(&saved).as_ref(), Ok(&clean), "{saved}");
     }
+    assert_eq!(Kit::parse(&text.replace("Least", "\\ud83d\\ude00")).unwrap().name, "😀");
     assert_ne!(with("/tiles/1/weight", json!(3)).unwrap().hash(), clean.hash());
 }
 
@@ -65,6 +67,7 @@ fn each_fault_is_refused_with_its_place() {
         ("/format".into(), json!(2), "format 2, and only 1 is known"),
         ("/colour".into(), json!(1), "unknown field `colour`"),
         ("/\u{1b}[2J".into(), json!(1), "unknown field `\\u{1b}[2J`"),
+        ("/cell_size".into(), json!(64.5), "floating point `64.5`"),
         ("/cell_size".into(), json!(33), "`cell_size` is 33, and must be even"),
         ("/cell_size".into(), json!(30_000), "must be from 16 to 128"),
         ("/custom/-".into(), json!({"pattern": "a", "tile": "b"}), "pattern `a`: there is no tile `b`"),

@@ -17,14 +17,15 @@ impl Crowd {
         self.0.push((at, Pixel { x: reach, y: reach }));
     }
 
+    fn is_free(&self, at: Pixel, half: Pixel) -> bool {
+        self.0.iter().all(|(other, size)| {
+            (at.x - other.x).abs() > half.x + size.x + 1 || (at.y - other.y).abs() > half.y + size.y + 1
+        })
+    }
+
     /// Takes the first of the places where a box of this half size is free, or else the first of all.
     fn take(&mut self, places: &[Pixel], half: Pixel) -> Pixel {
-        let is_free = |at: &&Pixel| {
-            self.0.iter().all(|(other, size)| {
-                (at.x - other.x).abs() > half.x + size.x + 1 || (at.y - other.y).abs() > half.y + size.y + 1
-            })
-        };
-        let at = *places.iter().find(is_free).unwrap_or(&places[0]);
+        let at = *places.iter().find(|&&at| self.is_free(at, half)).unwrap_or(&places[0]);
         self.0.push((at, half));
         at
     }
@@ -73,6 +74,13 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene<'_>, view: &View) {
     }
     for (item, icon) in keys() {
         key(canvas, scene, view, &mut crowd, item, icon);
+    }
+    for area in &level.areas {
+        let at = view.pixel(area.position);
+        if crowd.is_free(at, Pixel { x: 3, y: 4 }) {
+            let colour = scene.colours[area.zone as usize].wall;
+            canvas.text(at, Font { size: 9, colour, bold: false, centred: true }, &area.letter.to_string());
+        }
     }
 }
 

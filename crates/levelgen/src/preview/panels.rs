@@ -108,7 +108,8 @@ pub fn order(canvas: &mut Canvas, scene: &Scene<'_>, corner: Pixel) {
 enum Sample {
     Layer(Layer),
     Door(DoorKind, Lock, bool),
-    WeakDoor,
+    /// A doorway, barred in this colour.
+    Doorway(&'static str),
     Icon(Icon),
     Thread,
 }
@@ -129,7 +130,7 @@ const LEGEND: [(&str, &[(Sample, &str)]); 6] = [
             (Sample::Door(DoorKind::Security, Lock::None, false), "security"),
             (Sample::Door(DoorKind::Apex, Lock::None, false), "apex"),
             (Sample::Door(DoorKind::Bulkhead, Lock::None, false), "bulkhead"),
-            (Sample::WeakDoor, "weak"),
+            (Sample::Doorway(PAPER), "weak"),
         ],
     ),
     (
@@ -163,6 +164,7 @@ const LEGEND: [(&str, &[(Sample, &str)]); 6] = [
             (Sample::Icon(Icon::Terminal), "terminal"),
             (Sample::Icon(Icon::Station), "disinfection station"),
             (Sample::Icon(Icon::Container), "container"),
+            (Sample::Doorway(style::INK), "walled-up doorway"),
         ],
     ),
 ];
@@ -188,11 +190,11 @@ fn sample(canvas: &mut Canvas, sample: Sample, at: Pixel) {
             }
         }
         Sample::Door(kind, lock, bulkhead_key) => Badge { kind, lock, bulkhead_key }.draw(canvas, at, ""),
-        Sample::WeakDoor => {
+        Sample::Doorway(bar) => {
             for style::Colour { floor, wall } in style::palette(Layer::Main).take(1) {
                 put!(canvas, r#"<path d="M{at}m-12-8h24v16h-24z" fill="{floor}"/>"#);
                 put!(canvas, r#"<path d="M{at}m-12 0h24" stroke="{wall}" stroke-width="2"/>"#);
-                put!(canvas, r#"<path d="M{at}m-6 0h12" stroke="{PAPER}" stroke-width="3"/>"#);
+                put!(canvas, r#"<path d="M{at}m-6 0h12" stroke="{bar}" stroke-width="3"/>"#);
             }
         }
         Sample::Icon(icon) => icon.draw(canvas, at),

@@ -1,6 +1,6 @@
 //! What is drawn to scale: the grid, floors, walls, doors and furniture.
 
-use std::fmt::Write;
+use std::{collections::BTreeMap, fmt::Write};
 
 use super::{
     Scene,
@@ -70,6 +70,7 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene<'_>, view: &View) {
     for (walls, colour) in walls.into_iter().zip(&scene.colours) {
         boxes(canvas, walls.into_iter(), &solid(colour.wall, view.grain * 2 / 3));
     }
+    boxes(canvas, dead_ends(level), &solid(INK, view.grain * 2));
     let weak = level.doors.iter().filter(|door| door.kind == DoorKind::Weak).map(|door| door.bounds);
     boxes(canvas, weak, &format!(r#"fill="{PAPER}" stroke="{PAPER}" stroke-width="{}""#, view.grain));
     for door in scene.zone_doors() {
@@ -77,6 +78,16 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene<'_>, view: &View) {
     }
     put!(canvas, "</g>");
     scale_bar(canvas, view);
+}
+
+/// Caps that stand back to back. They are drawn heavily, since the rooms that they part look joined.
+fn dead_ends(level: &Level) -> impl Iterator<Item = Bounds> {
+    let mut caps = BTreeMap::<_, Vec<Bounds>>::new();
+    for cap in level.walls.iter().filter(|wall| wall.kind == WallKind::Cap) {
+        let Point { x, z, .. } = cap.bounds.base();
+        caps.entry([x, z].map(|at| (at + METRE / 4).div_euclid(METRE / 2))).or_default().push(cap.bounds);
+    }
+    caps.into_values().filter(|caps| caps.len() > 1).flatten()
 }
 
 fn solid(colour: &str, swell: i32) -> String {

@@ -26,10 +26,15 @@ macro_rules! ensure {
 }
 use ensure;
 
-/// The rules that a level of the built-in kit breaks, each with its first fault. `tree` is the zone graph
+/// The rules that a level breaks, each with its first fault. `tree` is the zone graph
 /// that it should have, in the form of the corpus.
-fn broken_rules(level: &Level, expedition: &Expedition, tree: &[Value]) -> Vec<(&'static str, String)> {
-    let (raster, kit) = (Raster::of(level), Kit::built_in());
+fn broken_rules(
+    level: &Level,
+    kit: &Kit,
+    expedition: &Expedition,
+    tree: &[Value],
+) -> Vec<(&'static str, String)> {
+    let raster = Raster::of(level);
     let verdicts = [
         ("GEN-37", zone_graph::check(level, &raster, tree)),
         ("GEN-38", rooms::check(level, &raster, kit, expedition.grid.size)),

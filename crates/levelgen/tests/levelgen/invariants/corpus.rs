@@ -59,7 +59,7 @@ fn faults(case: &Case, round: i32) -> Vec<String> {
     options.seeds.session = round;
     let faults = match generate(&case.expedition, Kit::built_in(), options) {
         Ok(level) => {
-            let mut broken = broken_rules(&level, &case.expedition, &case.tree);
+            let mut broken = broken_rules(&level, Kit::built_in(), &case.expedition, &case.tree);
             broken.extend(less_open_than_its_files(&level, &case.opens).map(|fault| ("GEN-31", fault)));
             broken.extend(rebuilt(&level, &case.expedition, options, case.number + round as usize));
             broken

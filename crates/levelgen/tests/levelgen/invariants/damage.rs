@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use worldkeep_formats::layouts::Layouts;
 use worldkeep_levelgen::{
+    Options, generate,
+    kit::Kit,
     layout::Expedition,
     level::{Door, DoorKind, Item, ItemKind, Level, Lock, Thing, ThingKind, Wall, WallKind},
 };
@@ -19,7 +21,7 @@ static LEVEL: LazyLock<Level> = LazyLock::new(|| build(&LAYOUT, LAYOUT.seeds.bui
 fn notices(rule: &str, fault: &str, damage: impl FnOnce(&mut Level, &mut Expedition)) {
     let (mut level, mut layout) = (LEVEL.clone(), LAYOUT.clone());
     damage(&mut level, &mut layout);
-    let broken = broken_rules(&level, &layout, &wanted(&layout));
+    let broken = broken_rules(&level, Kit::built_in(), &layout, &wanted(&layout));
     assert!(broken.iter().any(|(id, message)| *id == rule && message.contains(fault)), "{broken:?}");
 }
 
@@ -43,7 +45,24 @@ fn wall_up(level: &mut Level, wanted: fn(&Door) -> bool) {
 #[test]
 fn gen_37_to_41_hold_for_the_built_in_layout() {
     for seed in [LAYOUT.seeds.build, 0, -1, i32::MAX, i32::MIN] {
-        assert_eq!(broken_rules(&build(&LAYOUT, seed), &LAYOUT, &wanted(&LAYOUT)), [], "seed {seed}");
+        assert_eq!(
+            broken_rules(&build(&LAYOUT, seed), Kit::built_in(), &LAYOUT, &wanted(&LAYOUT)),
+            [],
+            "seed {seed}"
+        );
+    }
+}
+
+/// That kit has few markers, so most objects stand on free floor.
+#[test]
+fn gen_37_to_41_hold_with_the_least_kit_of_the_manual() {
+    let manual = include_str!("../../../../../docs/tile-kits.md");
+    let kit = Kit::parse(manual.split("```json").nth(1).unwrap().split("```").next().unwrap()).unwrap();
+    for seed in 0..3 {
+        let mut options = Options::of(&LAYOUT);
+        options.seeds.build = seed;
+        let level = generate(&LAYOUT, &kit, options).unwrap();
+        assert_eq!(broken_rules(&level, &kit, &LAYOUT, &wanted(&LAYOUT)), [], "seed {seed}");
     }
 }
 
