@@ -1,6 +1,6 @@
 //! Processes of the built binary.
 
-use std::{env, fs, path::Path, process::Stdio};
+use std::{env, fs, path::Path, process::Stdio, time::Duration};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -66,6 +66,23 @@ impl Process {
 
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
+    }
+
+    /// The most memory that it has had at once. `None` once it has ended, and where there is no `/proc`.
+    pub fn peak_memory_kib(&self) -> Option<u64> {
+        let status = self.proc_file("status")?;
+        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+    }
+
+    /// The processor time that it has used, to 10 ms. `None` as above.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        let stat = self.proc_file("stat")?;
+        let user_and_system = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+        user_and_system.map(|ticks| Some(Duration::from_millis(10 * ticks.parse::<u64>().ok()?))).sum()
+    }
+
+    fn proc_file(&self, name: &str) -> Option<String> {
+        fs::read_to_string(format!("/proc/{}/{name}", self.child.id()?)).ok()
     }
 
     /// Sends a signal such as `TERM`, `KILL`, `STOP` or `CONT`.
