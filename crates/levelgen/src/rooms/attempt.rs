@@ -193,7 +193,8 @@ impl<'a> Site<'_, 'a> {
     }
 
     /// Adds an area towards the most free space, for the sake of room rather than coverage (GEN-27).
-    /// A connector's areas then count no coverage.
+    /// A connector's areas then count no coverage, and neither does a room that is the only way on and
+    /// would make the zone too large.
     fn extend(&mut self) -> Option<()> {
         let frontier = self.frontier();
         let behind = self.space_behind(&frontier);
@@ -206,9 +207,15 @@ impl<'a> Site<'_, 'a> {
             Space::Room(room) if self.misfit(cost(self.plan, room)) > 0 => -behind / 2,
             _ => -behind,
         });
-        ranked.into_iter().find_map(|(expander, _)| match expander.to {
+        let extended = ranked.iter().find_map(|&(expander, _)| match expander.to {
             Space::Room(room) => self.pass_gate(expander, room, cost(self.plan, room)),
             Space::Cell(_) => self.place_connector(expander),
+        });
+        extended.or_else(|| {
+            ranked.iter().find_map(|&(gate, _)| match gate.to {
+                Space::Room(room) => self.pass_gate(gate, room, 0),
+                Space::Cell(_) => None,
+            })
         })
     }
 

@@ -39,8 +39,12 @@ impl Survey {
                 stand_ins.map(|tile| catalogue::cells(&catalogue.kit.tiles[tile])).max().unwrap_or(0);
             let own = zone.coverage.min.max(custom * cell_worth).max(1);
             let behind: u32 = children[id].iter().map(|&child| estimates[child]).sum();
-            // Children need corridors to get clear of each other.
-            estimates[id] = own + behind + children[id].len() as u32 * cell_worth / 2;
+            // Siblings need corridors to get clear of each other.
+            let corridors = match children[id].len() as u32 {
+                1 => cell_worth / 4,
+                siblings => siblings * cell_worth,
+            };
+            estimates[id] = own + behind + corridors;
         }
         let plenty = (grid_cells * cell_worth * 80 / estimates[0]).min(GENEROSITY * 100);
         Self { children, objects, estimates, setbacks: vec![0; count], caution: 100, cell_worth, plenty }

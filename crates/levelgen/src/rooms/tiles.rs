@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     catalogue,
-    kit::{Frame, Plug, Point, Tile},
+    kit::{Frame, Plug, Point, Role, Tile},
 };
 
 /// One way to put a tile behind a plug.
@@ -100,12 +100,15 @@ impl<'a> Site<'_, 'a> {
     pub fn place_connector(&mut self, behind: Expander) -> Option<()> {
         // Any junction will do at first. Later only the number of ways on from its first area counts.
         let is_pressed = self.attempt.tries > 0 || self.areas() > MOST_AREAS / 3;
+        // One connector is a feature, but a run of them is a corridor, which is best kept plain.
+        let is_corridor = self.plan.kit_tile(behind.from).role == Role::Connector;
         let fit = self.choose(&self.catalogue.connectors, &behind, |site, fit| {
             let at_hand = fit.tile.plugs.iter().filter(|plug| plug.area == fit.plug.area).count();
             let (plugs, cells) = (fit.tile.plugs.len(), catalogue::cells(fit.tile));
             let narrowness =
                 if is_pressed { (4 - plugs.min(4), 4 - at_hand.min(4)) } else { (3 - plugs.min(3), 0) };
-            Some((narrowness, cells, site.is_off_theme(fit)))
+            let floors = fit.tile.areas.iter().map(|area| area.floors.len()).sum::<usize>();
+            Some((narrowness, cells, site.is_off_theme(fit), if is_corridor { floors } else { 0 }))
         })?;
         self.enter(fit, behind, 0);
         Some(())

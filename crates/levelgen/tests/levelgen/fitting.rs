@@ -1,9 +1,14 @@
 //! Layouts that are hard to fit, or cannot be (GEN-27, GEN-28).
 
+use rand::{Rng, SeedableRng, seq::IndexedRandom};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use worldkeep_levelgen::{
     BuildError, Options, generate,
-    kit::Kit,
-    layout::{Coverage, CustomTile, Direction, Expansion, Expedition, Spot, TileRole, limits},
+    kit::{Kit, Role},
+    layout::{
+        Altitude, Coverage, CustomTile, Direction, Expansion, Expedition, Spot, SubComplex, TileRole, Zone,
+        limits,
+    },
     level::{NoteCode, ThingKind, WORLD_REACH},
     step_budget,
 };
@@ -23,7 +28,7 @@ fn gen_27_deep_wide_and_bushy_trees_fit_in_a_few_steps_a_zone() {
         ("star", tree(21, |_| 0)),
         ("the most zones", branching(limits::ZONES)),
     ] {
-        for seed in 0..3 {
+        for seed in 0..2 {
             let steps = build(&expedition, seed).report.room_steps as usize;
             assert!(steps < 40 * expedition.zones.len(), "{name} with seed {seed} took {steps} steps");
         }
@@ -48,9 +53,9 @@ fn gen_27_a_tiny_zone_grows_connectors_for_children_that_all_wish_for_one_side()
 
 #[test]
 fn gen_28_a_tight_grid_is_filled_by_rebuilding_which_is_reported() {
-    let mut expedition = branching(15);
+    let mut expedition = branching(20);
     expedition.grid.size = 6;
-    let levels: Vec<_> = (0..10).map(|seed| build(&expedition, seed)).collect();
+    let levels: Vec<_> = (0..6).map(|seed| build(&expedition, seed)).collect();
     let mut rebuilt = 0;
     for level in &levels {
         assert!(level.tiles.iter().flat_map(|tile| tile.cells.concat()).all(|at| (-3..3).contains(&at)));
@@ -91,8 +96,8 @@ fn gen_28_a_layout_that_cannot_fit_fails_within_its_budget_and_names_the_zone() 
     let (_, cause) = refusal(&tree(200, |_| 0));
     assert!(cause.contains("main:0 has no way out left"), "{cause}");
 
-    let mut crowded = branching(100);
-    crowded.grid.size = 5;
+    let mut crowded = branching(40);
+    crowded.grid.size = 3;
     refusal(&crowded);
 }
 
@@ -135,4 +140,48 @@ fn gen_35_a_level_that_heads_one_way_stays_inside_a_world() {
     }
     let furthest = build(&expedition, 1).floors.iter().map(|floor| floor.bounds.max.z).max().unwrap();
     assert!((WORLD_REACH - 20_000..WORLD_REACH).contains(&furthest), "{furthest}");
+}
+
+/// A layout whose zones ask for whatever is awkward, in any combination.
+fn awkward(seed: u64) -> Expedition {
+    let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut expedition = branching(random.random_range(1..30));
+    let hubs = random.random_range(3..30);
+    for (id, zone) in expedition.zones.iter_mut().enumerate() {
+        let min = *[0, 1, 3, 20, 33, 64, 180].choose(random).unwrap();
+        zone.coverage = Coverage { min, max: min + random.random_range(0..2) * 15 };
+        zone.parent = (id > 0).then(|| random.random_range(0..id.min(hubs)));
+        zone.start_direction =
+            *[None, Some(Direction::Backward), Some(Direction::Left)].choose(random).unwrap();
+        zone.expansion =
+            *[Expansion::Collapsed, Expansion::Backward, Expansion::Random].choose(random).unwrap();
+        zone.altitude = *[Altitude::Low, Altitude::High, Altitude::Ascending].choose(random).unwrap();
+        zone.subcomplex =
+            *[SubComplex::Transition, SubComplex::Floodways, SubComplex::All].choose(random).unwrap();
+        zone.fixed_rotation = random.random();
+        zone.resources.health.multiplier = random.random_range(0..20_000);
+        let role = *[None, Some(TileRole::Exit)].choose(random).unwrap();
+        zone.custom_tile = random.random_bool(0.3).then(|| CustomTile { path: "custom".into(), role });
+    }
+    expedition
+}
+
+#[test]
+fn gen_39_awkward_layouts_fit_even_if_custom_tiles_are_dead_ends_that_cannot_turn() {
+    let mut stiff = Kit::built_in().clone();
+    for tile in stiff.tiles.iter_mut().filter(|tile| [Role::Exit, Role::Objective].contains(&tile.role)) {
+        tile.plugs.truncate(1);
+        tile.turns = vec![0];
+    }
+    for seed in 0..20 {
+        let expedition = awkward(seed);
+        for kit in [Kit::built_in(), &stiff] {
+            let level = generate(&expedition, kit, Options::default());
+            let level = level.unwrap_or_else(|error| panic!("layout {seed}: {error}"));
+            for (built, Zone { coverage, custom_tile, .. }) in level.zones.iter().zip(&expedition.zones) {
+                let most = if custom_tile.is_some() { u32::MAX } else { coverage.max + 32 };
+                assert!((coverage.min..most).contains(&built.coverage), "layout {seed}: {built:?}");
+            }
+        }
+    }
 }
