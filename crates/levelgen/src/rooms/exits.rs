@@ -32,7 +32,9 @@ impl Site<'_, '_> {
         };
         let children =
             self.survey.children[self.attempt.zone].iter().map(|&child| &self.expedition.zones[child]);
-        let mut unmet = children.filter(|child| !frontier.iter().any(|way| grants(child, way)));
+        let mut unmet = children.filter(|child| {
+            child.start_direction.is_some() && !frontier.iter().any(|way| grants(child, way))
+        });
         let found = unmet.find_map(|child| {
             frontier.iter().find_map(|&gate| {
                 let Space::Room(room) = gate.to else { return None };
@@ -61,6 +63,9 @@ impl Site<'_, '_> {
         // The child with most behind it has the fewest entrances to choose from.
         children.sort_by_key(|&child| Reverse(self.survey.least(child)));
         let frontier = self.plan.frontier(self.attempt.zone);
+        if let Some(&child) = children.get(frontier.len()) {
+            return Err(child);
+        }
         let mut choices: Vec<_> =
             children.iter().map(|&child| self.ranked_entrances(child, &frontier)).collect();
         loop {
