@@ -36,6 +36,7 @@ pub struct Channel {
 }
 
 impl Channel {
+    /// Those that shards serve.
     pub const LAYERS: [v1::Layer; 2] = [v1::Layer::Unspecified, v1::Layer::Entities];
 
     pub fn items(key: RegionKey) -> Self {
@@ -46,8 +47,10 @@ impl Channel {
         Self { key, layer: v1::Layer::Entities }
     }
 
+    /// `None` for a layer that no shard serves.
     pub fn of(at: &v1::RegionVersion) -> Option<Self> {
-        Some(Self { key: RegionKey::of(at)?, layer: at.layer.try_into().ok()? })
+        let layer = at.layer.try_into().ok().filter(|layer| Self::LAYERS.contains(layer))?;
+        Some(Self { key: RegionKey::of(at)?, layer })
     }
 
     pub fn at(self, version: u64, epoch: u64) -> v1::RegionVersion {

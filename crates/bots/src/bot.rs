@@ -1,17 +1,16 @@
-//! One bot: its session, its stream, and the one action that it waits for.
+//! One bot: its session, and the one action that it waits for.
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use rand::{Rng as _, SeedableRng};
 use tokio::{
     sync::mpsc,
     time::{self, Instant},
 };
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Code, Status};
+use tonic::Status;
 use worldkeep_client::{
-    Client, Mirror, WorldClient,
-    v1::{self, Refusal, event::Kind as Event, tagged_result::Result as Answer},
+    ActError, Ended, Session, SessionOptions, Ticket, Update,
+    v1::{self, Refusal},
 };
 
 use crate::{
@@ -29,13 +28,12 @@ use crate::{
 
 const MIN_BACKOFF: Duration = Duration::from_millis(50);
 const MAX_BACKOFF: Duration = Duration::from_secs(1);
-/// Longer than a gateway holds a request, and than the time between its heartbeats.
+/// Longer than a gateway holds a request.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// A bot with nothing to do takes a step and looks again at its pace, within these bounds.
 const IDLE: [Duration; 2] = [Duration::from_millis(100), walker::LONGEST_STEP];
 /// How often a bot that has nothing and finds nothing is given something.
 const SUPPLY_INTERVAL: Duration = Duration::from_secs(3);
-const QUEUED_REQUESTS: usize = 16;
 /// The groups that bots are in, far from the numbers that a game would give.
 const GROUPS: [u64; 3] = [u64::MAX - 3, u64::MAX - 2, u64::MAX - 1];
 
@@ -60,14 +58,10 @@ pub(crate) struct Part {
     pub leftovers: Vec<v1::Target>,
 }
 
-/// An action that has its number and no outcome yet.
+/// An action that has no outcome yet.
 struct Pending {
     choice: Choice,
     since: Instant,
-    /// Whether the present stream owes an answer.
-    sent: bool,
-    /// An earlier stream carried it, so it may have run, and no other action may take its number.
-    in_doubt: bool,
 }
 
 pub(crate) struct Bot {
@@ -78,12 +72,8 @@ pub(crate) struct Bot {
     chooser: Chooser,
     errands: Errands,
     rates: Rates,
-    mirror: Mirror,
-    session: Option<u64>,
     is_placed: bool,
     has_streamed: bool,
-    /// The number of the pending or next action, unless the server must be asked for it.
-    sequence: Option<u64>,
     pending: Option<Pending>,
     /// The player's version after the last outcome. Choosing from an older one would be guessing.
     version: u64,
@@ -102,11 +92,8 @@ impl Bot {
             errands: Errands::new(shared.clone(), part.number, Rng::from_rng(&mut rng)),
             rates: Rates::default(),
             chooser: Chooser::new(Rng::from_rng(&mut rng)),
-            mirror: Mirror::new(),
-            session: None,
             is_placed: false,
             has_streamed: false,
-            sequence: None,
             pending: None,
             version: 0,
             last_region: None,
@@ -124,52 +111,35 @@ impl Bot {
     pub async fn run(mut self) {
         loop {
             let Err(status) = self.play().await;
-            let cause = format!("{}: {}", self.part.name, status.message());
-            self.note(Note::Error(Status::new(status.code(), cause))).await;
-            self.walker.regain_speed();
-            self.mirror.suspend();
-            self.errands.interrupt();
-            (self.version, self.next_turn) = (0, Instant::now());
-            if let Some(pending) = &mut self.pending {
-                (pending.sent, pending.in_doubt) = (false, true);
-            }
-            time::sleep(self.backoff.mul_f32(self.rng.random_range(0.5..1.0))).await;
-            self.backoff = (self.backoff * 2).min(MAX_BACKOFF);
+            self.pending = None;
+            self.back_off(status).await;
         }
     }
 
-    /// Plays on one connection, until something fails.
-    async fn play(&mut self) -> Result<std::convert::Infallible, Status> {
+    /// Plays one session, until it ends.
+    async fn play(&mut self) -> Result<Infallible, Status> {
         self.clear_leftovers().await?;
-        let mut world = patiently(self.enter()).await?;
-        let (requests, outgoing) = mpsc::channel(QUEUED_REQUESTS);
-        let send =
-            |request| requests.try_send(request).map_err(|_| Status::unavailable("the stream is stuck"));
-        let follow = v1::Follow { session: self.session.unwrap_or_default(), ..Default::default() };
-        let cursor = Some(self.mirror.cursor());
-        let watch = v1::WatchRequest { players: vec![follow], cursor, ..Default::default() };
-        send(v1::PlayRequest { watch: Some(watch), ..Default::default() })?;
-        let mut stream = patiently(world.play(ReceiverStream::new(outgoing))).await?.into_inner();
-        if std::mem::replace(&mut self.has_streamed, true) {
-            self.note(Note::Reconnected).await;
-        }
+        let mut options = SessionOptions::new([&self.shared.address]);
+        (options.map, options.fetch_catalogue) = (self.shared.steward.map.name.clone(), false);
+        let started = Session::start(options, self.part.token.clone());
+        let mut session = started.map_err(|error| Status::invalid_argument(error.to_string()))?;
         loop {
-            if !self.is_waiting() && self.next_turn <= Instant::now() {
-                self.take_turn().await?.map(send).transpose()?;
-            }
-            tokio::select! {
-                batch = stream.message() => match batch {
-                    Ok(Some(batch)) => self.receive(batch).await?,
-                    Ok(None) => return Err(Status::unavailable("the stream ended")),
-                    Err(status) => {
-                        self.session.take_if(|_| status.code() == Code::Aborted);
-                        return Err(status);
+            let is_free = self.pending.is_none() && session.is_connected();
+            let update = match session.try_next().map_err(status_of)? {
+                Some(update) => update,
+                None if is_free && self.next_turn <= Instant::now() => {
+                    if let Err(status) = self.take_turn(&mut session).await {
+                        self.back_off(status).await;
                     }
+                    continue;
+                }
+                None if is_free => match time::timeout_at(self.next_turn, session.next()).await {
+                    Ok(update) => update.map_err(status_of)?,
+                    Err(_) => continue,
                 },
-                () = time::sleep_until(self.next_turn) => if self.is_waiting() {
-                    return Err(no_answer());
-                },
-            }
+                None => session.next().await.map_err(status_of)?,
+            };
+            self.hear(update, &mut session).await;
         }
     }
 
@@ -181,75 +151,51 @@ impl Bot {
         Ok(())
     }
 
-    /// Connects, and gets whichever of a session, a number and a place the bot lacks.
-    async fn enter(&mut self) -> Result<WorldClient, Status> {
-        let client = Client::connect(&self.shared.address).await;
-        let client = client.map_err(|error| Status::unavailable(error.to_string()))?;
-        let client =
-            client.with_token(&self.part.token).map_err(|error| Status::internal(error.to_string()))?;
-        let mut world = client.world();
-        let (player, next_sequence) = if self.session.is_none() {
-            let request =
-                v1::LoginRequest { player: String::new(), map: self.shared.steward.map.name.clone() };
-            let login = world.login(request).await?.into_inner();
-            self.session = Some(login.session);
-            (login.player, login.next_sequence)
-        } else if self.sequence.is_none() || !self.is_placed {
-            let known = world.get_player(v1::GetPlayerRequest::default()).await?.into_inner();
-            (known.player, known.next_sequence)
-        } else {
-            return Ok(world);
-        };
-        if self.pending.is_none() {
-            self.sequence = Some(next_sequence);
-        }
-        if !self.is_placed {
-            let group = GROUPS[self.part.number % GROUPS.len()];
-            self.shared.steward.place(&player.unwrap_or_default(), self.walker.pose(), group).await?;
-            self.is_placed = true;
-        }
-        Ok(world)
-    }
-
-    fn is_waiting(&self) -> bool {
-        self.pending.as_ref().is_some_and(|pending| pending.sent)
-    }
-
     /// A step, and an action if there is one to send.
-    async fn take_turn(&mut self) -> Result<Option<v1::PlayRequest>, Status> {
+    async fn take_turn(&mut self, session: &mut Session) -> Result<(), Status> {
         let now = Instant::now();
         self.next_turn = now + self.shared.pace.clamp(IDLE[0], IDLE[1]);
-        let player = self.mirror.player(&self.part.name);
-        let Some(player) = player.filter(|player| player.version >= self.version) else { return Ok(None) };
-        if self.pending.is_none() {
-            let bag = Bag::of(player, &self.shared.steward.catalogue);
-            let (mirror, rates) = (&self.mirror, &self.rates);
-            let mut scene = Scene { mirror, bag, position: self.walker.position(), rates, now };
-            match self.errands.course(scene.position) {
-                Course::Beat => self.walker.step(now, scene.ground_height()),
-                Course::To(goal) => drop(self.walker.approach(now, goal)),
+        let Some(player) = session.player().filter(|player| player.version >= self.version) else {
+            return Ok(());
+        };
+        if !self.is_placed {
+            let group = GROUPS[self.part.number % GROUPS.len()];
+            self.version = patiently(self.shared.steward.place(player, self.walker.pose(), group)).await?;
+            self.is_placed = true;
+            return Ok(());
+        }
+        let bag = Bag::of(player, &self.shared.steward.catalogue);
+        let (mirror, rates) = (session.mirror(), &self.rates);
+        let mut scene = Scene { mirror, bag, position: self.walker.position(), rates, now };
+        match self.errands.course(scene.position) {
+            Course::Beat => self.walker.step(now, scene.ground_height()),
+            Course::To(goal) => drop(self.walker.approach(now, goal)),
+        }
+        scene.position = self.walker.position();
+        let is_stranded = scene.bag.carried.is_empty() && rates.next_allowed(now).is_none();
+        let mut chosen = None;
+        match (self.next_action <= now).then(|| self.errands.next(&scene, &mut self.chooser)) {
+            Some(Step::Act(choice)) => chosen = Some(choice),
+            Some(Step::Ask(favour)) => {
+                let outcome = self.ask(favour).await?;
+                self.errands.favoured(&outcome, now);
             }
-            scene.position = self.walker.position();
-            let is_stranded = scene.bag.carried.is_empty() && rates.next_allowed(now).is_none();
-            match (self.next_action <= now).then(|| self.errands.next(&scene, &mut self.chooser)) {
-                Some(Step::Act(choice)) => {
-                    self.pending = Some(Pending { choice, since: now, sent: false, in_doubt: false });
-                }
-                Some(Step::Ask(favour)) => {
-                    let outcome = self.ask(favour).await?;
-                    self.errands.favoured(&outcome, now);
-                }
-                Some(Step::Wait) if is_stranded && self.next_supply <= now => {
-                    self.next_supply = now + SUPPLY_INTERVAL;
-                    let supply = self.shared.steward.kit.supply(&mut self.rng);
-                    self.ask(supply).await?;
-                }
-                _ => {}
+            Some(Step::Wait) if is_stranded && self.next_supply <= now => {
+                self.next_supply = now + SUPPLY_INTERVAL;
+                let supply = self.shared.steward.kit.supply(&mut self.rng);
+                self.ask(supply).await?;
             }
+            _ => {}
         }
         let sooner = [self.rates.next_allowed(now), Some(self.next_action).filter(|&next| next > now)];
         self.next_turn = sooner.into_iter().flatten().fold(self.next_turn, Instant::min);
-        Ok(Some(self.request(Instant::now())))
+        session.report(self.walker.pose())?;
+        if let Some(choice) = chosen {
+            let action = v1::Action { kind: Some(choice.action.clone()), container: choice.container };
+            session.act(action).map_err(|error| Status::internal(error.to_string()))?;
+            self.pending = Some(Pending { choice, since: now });
+        }
+        Ok(())
     }
 
     async fn ask(&mut self, favour: v1::action::Kind) -> Result<v1::Outcome, Status> {
@@ -258,87 +204,54 @@ impl Bot {
         Ok(outcome)
     }
 
-    fn request(&mut self, now: Instant) -> v1::PlayRequest {
-        let (session, sequence) = (self.session.unwrap_or_default(), self.sequence.unwrap_or_default());
-        let moves = vec![v1::MoveRequest { player: String::new(), session, pose: Some(self.walker.pose()) }];
-        let actions = self.pending.iter_mut().map(|pending| {
-            pending.sent = true;
-            self.next_turn = now + PATIENCE;
-            let Choice { action, container, .. } = pending.choice.clone();
-            let action = Some(v1::Action { kind: Some(action), container });
-            let request = v1::ActRequest { session, sequence, action, ..Default::default() };
-            v1::TaggedAction { tag: sequence, request: Some(request) }
-        });
-        v1::PlayRequest { moves, actions: actions.collect(), ..Default::default() }
-    }
-
-    async fn receive(&mut self, batch: v1::PlayResponse) -> Result<(), Status> {
-        for event in batch.events {
-            match &event.kind {
-                Some(Event::PlayerSnapshot(v1::Player { pose, .. })) => self.walker.put(*pose),
-                Some(Event::PlayerChange(change)) => self.walker.put(change.pose),
-                Some(Event::ContainerClosed(closed)) => self.errands.closed(closed, Instant::now()),
-                Some(Event::SessionEnded(_)) => return Err(self.lose_session()),
-                _ => {}
+    async fn hear(&mut self, update: Update, session: &mut Session) {
+        match update {
+            Update::Connected if std::mem::replace(&mut self.has_streamed, true) => {
+                self.note(Note::Reconnected).await
             }
-            self.mirror.apply(event).map_err(|gap| Status::data_loss(gap.to_string()))?;
-        }
-        for refused in batch.refused_moves {
-            match refused.refusal() {
-                Refusal::StaleSession => return Err(self.lose_session()),
-                Refusal::TooFast => self.walker.slow_down(),
-                _ => {}
-            }
-            self.walker.put(refused.pose);
-        }
-        for answer in batch.results.into_iter().filter_map(|tagged| tagged.result) {
-            match answer {
-                Answer::Response(response) => self.settle(response).await?,
-                Answer::Failure(failure) => {
-                    let status = Status::new(Code::from(failure.code as i32), failure.message);
-                    if !matches!(status.code(), Code::Unavailable | Code::ResourceExhausted) {
-                        (self.pending, self.sequence) = (None, None);
-                    }
-                    return Err(status);
+            Update::Interrupted(status) => self.stumble(status).await,
+            Update::Restored => self.stumble(Status::unavailable("the database was restored")).await,
+            Update::Placed { pose, refusal, .. } if self.is_placed => {
+                if refusal == Refusal::TooFast {
+                    self.walker.slow_down();
                 }
+                self.walker.put(Some(pose));
             }
+            Update::ContainerClosed(closed) => self.errands.closed(&closed, Instant::now()),
+            Update::Delayed { cause: Some(status), .. } => self.stumble(status).await,
+            Update::Delayed { ticket, wait, .. } => self.meet_rate_limit(ticket, wait, session).await,
+            Update::Settled { result, .. } => match (self.pending.take(), result) {
+                (Some(pending), Ok(response)) => self.settle(pending, response).await,
+                (_, Err(ActError::Rejected(status))) => self.back_off(status).await,
+                // It was given up, for a cause that is noted by itself.
+                _ => {}
+            },
+            _ => {}
         }
-        Ok(())
     }
 
-    async fn settle(&mut self, response: v1::ActResponse) -> Result<(), Status> {
+    /// Instead of waiting, the bot does something else, unless the action may have run.
+    async fn meet_rate_limit(&mut self, ticket: Ticket, wait: Duration, session: &mut Session) {
+        let now = Instant::now();
+        if let Some(pending) = &self.pending {
+            self.rates.hold_back(pending.choice.kind, now + wait);
+        }
+        if session.cancel(ticket) {
+            (self.pending, self.next_turn) = (None, now);
+        }
+        self.note(Note::RateLimited).await;
+    }
+
+    async fn settle(&mut self, pending: Pending, response: v1::ActResponse) {
         let (now, outcome) = (Instant::now(), response.outcome.unwrap_or_default());
-        if outcome.refusal() == Refusal::StaleSession {
-            return Err(self.lose_session());
-        }
-        let pending = self.pending.take().ok_or_else(|| Status::internal("an answer came to no action"))?;
         (self.next_turn, self.backoff) = (now, MIN_BACKOFF);
-        match outcome.refusal() {
-            Refusal::SequenceTooOld => {
-                self.sequence = None;
-                return Err(Status::aborted("the action's number is too old"));
-            }
-            Refusal::RateLimited => {
-                let allowed = now + Duration::from_millis(response.retry_after_ms.into());
-                self.rates.hold_back(pending.choice.kind, allowed);
-                if pending.in_doubt {
-                    (self.pending, self.next_turn) = (Some(Pending { sent: false, ..pending }), allowed);
-                }
-                self.note(Note::RateLimited).await;
-            }
-            refusal => {
-                self.sequence = self.sequence.map(|used| used + 1);
-                self.version = outcome.player_version;
-                self.next_action = (self.next_action + self.shared.pace).max(now);
-                self.chooser.learn(&pending.choice, refusal);
-                self.errands.learn(&pending.choice, &outcome, response.container, now);
-                // `refusal()` reads a refusal that is newer than this code as none.
-                let note =
-                    if outcome.refusal == 0 { self.acknowledged(&pending, outcome) } else { Note::Refused };
-                self.note(note).await;
-            }
-        }
-        Ok(())
+        self.version = outcome.player_version;
+        self.next_action = (self.next_action + self.shared.pace).max(now);
+        self.chooser.learn(&pending.choice, outcome.refusal());
+        self.errands.learn(&pending.choice, &outcome, response.container, now);
+        // `refusal()` reads a refusal that is newer than this code as none.
+        let note = if outcome.refusal == 0 { self.acknowledged(&pending, outcome) } else { Note::Refused };
+        self.note(note).await;
     }
 
     fn acknowledged(&mut self, pending: &Pending, outcome: v1::Outcome) -> Note {
@@ -361,9 +274,19 @@ impl Bot {
         Note::Acknowledged { bot, entry, begun, latency: begun.elapsed(), crossed }
     }
 
-    fn lose_session(&mut self) -> Status {
-        self.session = None;
-        Status::aborted("the session has ended")
+    /// Notes an error, after which the bot trusts nothing that it had planned.
+    async fn stumble(&mut self, status: Status) {
+        let cause = format!("{}: {}", self.part.name, status.message());
+        self.note(Note::Error(Status::new(status.code(), cause))).await;
+        self.walker.regain_speed();
+        self.errands.interrupt();
+        (self.version, self.next_turn) = (0, Instant::now());
+    }
+
+    async fn back_off(&mut self, status: Status) {
+        self.stumble(status).await;
+        time::sleep(self.backoff.mul_f32(self.rng.random_range(0.5..1.0))).await;
+        self.backoff = (self.backoff * 2).min(MAX_BACKOFF);
     }
 
     async fn note(&self, note: Note) {
@@ -373,9 +296,14 @@ impl Bot {
 }
 
 async fn patiently<T>(call: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
-    time::timeout(PATIENCE, call).await.unwrap_or_else(|_| Err(no_answer()))
+    let late = |_| Err(Status::unavailable(format!("no answer within {PATIENCE:?}")));
+    time::timeout(PATIENCE, call).await.unwrap_or_else(late)
 }
 
-fn no_answer() -> Status {
-    Status::unavailable(format!("no answer within {PATIENCE:?}"))
+fn status_of(ended: Ended) -> Status {
+    match ended {
+        Ended::Failed(status) => status,
+        Ended::TokenRefused(cause) => Status::unauthenticated(cause),
+        other => Status::aborted(other.to_string()),
+    }
 }

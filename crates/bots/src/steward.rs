@@ -44,19 +44,22 @@ impl Steward {
         Ok(Self { world, map, kit: Kit::of(&catalogue), catalogue })
     }
 
-    /// Puts a player at `pose`, alive and in `group`.
-    pub async fn place(&self, player: &v1::Player, pose: v1::Pose, group: u64) -> Result<(), Status> {
+    /// Puts a player at `pose`, alive and in `group`. Returns their version afterwards.
+    pub async fn place(&self, player: &v1::Player, pose: v1::Pose, group: u64) -> Result<u64, Status> {
+        let mut version = 0;
         let is_dead = player.status.is_some_and(|status| status.dead);
         let respawn = is_dead.then(|| Action::Respawn(v1::Respawn::default()));
         let join = Action::SetStatus(v1::SetStatus { group: Some(group), ..Default::default() });
         for action in respawn.into_iter().chain([join, Action::Teleport(v1::Teleport { pose: Some(pose) })]) {
-            let refusal = self.act(&player.id, action).await?.refusal();
+            let outcome = self.act(&player.id, action).await?;
+            let refusal = outcome.refusal();
+            version = outcome.player_version;
             if refusal != v1::Refusal::Unspecified {
                 let cause = format!("cannot set up {}: {}", player.id, refusal.as_str_name());
                 return Err(Status::failed_precondition(cause));
             }
         }
-        Ok(())
+        Ok(version)
     }
 
     /// Does something for a player. What is done to an entity is done without them, wherever they are.

@@ -37,6 +37,12 @@ pub struct ConnectError {
     cause: String,
 }
 
+impl ConnectError {
+    pub(crate) fn new(address: &str, cause: impl ToString) -> Self {
+        Self { address: address.to_owned(), cause: cause.to_string() }
+    }
+}
+
 /// The text cannot be a token.
 #[derive(Debug, thiserror::Error)]
 #[error("a token is one word of printable ASCII")]
@@ -53,16 +59,8 @@ pub struct Client<T = Channel> {
 impl Client {
     /// Opens a connection to `HOST:PORT`. If it breaks, calls fail, and the next call opens it again.
     pub async fn connect(address: &str) -> Result<Self, ConnectError> {
-        let fault = |cause: String| ConnectError { address: address.to_owned(), cause };
-        let url = format!("http://{}", address.strip_prefix("http://").unwrap_or(address));
-        let endpoint = Endpoint::from_shared(url).ok().filter(|endpoint| endpoint.uri().port().is_some());
-        let endpoint = endpoint
-            .ok_or_else(|| fault("an address has the form HOST:PORT".into()))?
-            .tcp_nodelay(true)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
-            .keep_alive_timeout(KEEP_ALIVE_TIMEOUT);
-        endpoint.connect().await.map(Self::new).map_err(|error| fault(root_cause(&error).to_string()))
+        let connected = endpoint(address)?.connect().await;
+        connected.map(Self::new).map_err(|error| ConnectError::new(address, root_cause(&error)))
     }
 }
 
@@ -118,6 +116,17 @@ impl Interceptor for Bearer {
         }
         Ok(request)
     }
+}
+
+pub(crate) fn endpoint(address: &str) -> Result<Endpoint, ConnectError> {
+    let url = format!("http://{}", address.strip_prefix("http://").unwrap_or(address));
+    let endpoint = Endpoint::from_shared(url).ok().filter(|endpoint| endpoint.uri().port().is_some());
+    Ok(endpoint
+        .ok_or_else(|| ConnectError::new(address, "an address has the form HOST:PORT"))?
+        .tcp_nodelay(true)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
+        .keep_alive_timeout(KEEP_ALIVE_TIMEOUT))
 }
 
 fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {

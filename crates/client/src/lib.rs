@@ -1,23 +1,20 @@
-//! The Rust client of Worldkeep.
+//! The Rust SDK of Worldkeep.
 //!
-//! A [`Client`] makes the calls of the public API with a token. A [`Mirror`] turns the events of a stream
-//! into the regions and players that they describe.
+//! - A [`Session`] keeps one player logged in and connected, and runs their actions exactly once.
+//! - A [`scene::Driver`] turns a session's world into an engine's models, a little each frame.
+//! - A [`Client`] makes any call of the public API, and a [`Mirror`] adds up the events of any stream. They
+//!   are for tools, and for game servers that carry many players on one stream.
 //!
 //! ```no_run
-//! use worldkeep_client::{Client, Mirror, v1};
+//! use worldkeep_client::{Session, SessionOptions, Update};
 //!
-//! # async fn follow(token: &str) -> Result<(), Box<dyn std::error::Error>> {
-//! let mut world = Client::connect("127.0.0.1:7400").await?.with_token(token)?.world();
-//! let session = world.login(v1::LoginRequest::default()).await?.into_inner().session;
-//!
-//! let players = vec![v1::Follow { session, ..Default::default() }];
-//! let mut stream = world.watch(v1::WatchRequest { players, ..Default::default() }).await?.into_inner();
-//! let mut mirror = Mirror::new();
-//! while let Some(batch) = stream.message().await? {
-//!     batch.events.into_iter().try_for_each(|event| mirror.apply(event))?;
-//!     println!("{} items in sight", mirror.regions().flat_map(|region| region.items()).count());
+//! # async fn play(token: String) -> Result<(), Box<dyn std::error::Error>> {
+//! let mut session = Session::start(SessionOptions::new(["127.0.0.1:7400"]), token)?;
+//! loop {
+//!     if let Update::Changed = session.next().await? {
+//!         println!("{} items in sight", session.mirror().regions().flat_map(|region| region.items()).count());
+//!     }
 //! }
-//! # Ok(())
 //! # }
 //! ```
 
@@ -25,7 +22,11 @@
 
 mod client;
 mod mirror;
+pub mod scene;
+mod session;
 
 pub use client::{AdminClient, Bearer, Client, ConnectError, EditorClient, InvalidToken, WorldClient};
-pub use mirror::{EntityRegion, Gap, Mirror, RegionState};
+pub use mirror::{EntityRegion, Gap, Mirror, ObjectRegion, RegionState};
+pub use session::{ActError, Ended, Session, SessionOptions, Ticket, TokenSource, Update};
+pub use tonic::{Code, Status};
 pub use worldkeep_api::v1;

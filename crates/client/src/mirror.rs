@@ -1,6 +1,7 @@
 //! A client's copy of the regions and players that it watches.
 
 mod layer;
+mod objects;
 mod regions;
 #[cfg(test)]
 mod tests;
@@ -8,9 +9,14 @@ mod tests;
 use std::collections::BTreeMap;
 
 use layer::{Layer, key};
+pub use objects::ObjectRegion;
+use objects::Objects;
 pub use regions::{EntityRegion, RegionState};
 
 use crate::v1::{self, event::Kind};
+
+/// The most entries that a gateway takes in a cursor.
+const CURSOR_REGIONS: usize = 16_384;
 
 /// An event did not follow from what the [`Mirror`] held, which has now forgotten the region or player.
 /// Open a new stream with [`Mirror::cursor`] to get it afresh.
@@ -36,6 +42,7 @@ pub struct Mirror {
     timeline: u64,
     ground: Layer<RegionState>,
     entities: Layer<EntityRegion>,
+    objects: Objects,
     players: BTreeMap<String, v1::Player>,
     containers: BTreeMap<String, v1::Container>,
 }
@@ -65,7 +72,9 @@ impl Mirror {
             Some(Kind::Container(open)) => drop(self.containers.insert(open.player.clone(), open)),
             Some(Kind::ContainerClosed(closed)) => self.close(&closed),
             Some(Kind::Resync(_)) => *self = Self { timeline: self.timeline, ..Self::new() },
-            Some(Kind::Heartbeat(v1::Heartbeat { timeline })) if ![0, timeline].contains(&self.timeline) => {
+            Some(Kind::Heartbeat(v1::Heartbeat { timeline, .. }))
+                if ![0, timeline].contains(&self.timeline) =>
+            {
                 *self = Self { timeline, ..Self::new() };
             }
             Some(Kind::Heartbeat(heartbeat)) => self.timeline = heartbeat.timeline,
@@ -79,13 +88,15 @@ impl Mirror {
     pub fn suspend(&mut self) {
         self.ground.suspend();
         self.entities.suspend();
+        self.objects.suspend();
         self.containers.clear();
         self.players.clear();
     }
 
     /// What to send with the next stream's `WatchRequest`, so that it leaves out what is held.
     pub fn cursor(&self) -> v1::Cursor {
-        let regions = self.ground.versions().chain(self.entities.versions()).collect();
+        let versions = self.ground.versions().chain(self.entities.versions());
+        let regions = versions.chain(self.objects.regions.versions()).take(CURSOR_REGIONS).collect();
         v1::Cursor { timeline: self.timeline, regions }
     }
 
@@ -110,6 +121,22 @@ impl Mirror {
         self.entities.all()
     }
 
+    /// A region's level objects, if they are held whole. Those of a region that has left are kept out of
+    /// sight, so a stream that feeds a mirror may set `keeps_objects`.
+    pub fn object_region(&self, map_id: u32, region: v1::Region) -> Option<&ObjectRegion> {
+        self.objects.regions.get(map_id, region)
+    }
+
+    /// The regions whose level objects are held whole, in order of map, x and z. No object is in two.
+    pub fn object_regions(&self) -> impl ExactSizeIterator<Item = &ObjectRegion> {
+        self.objects.regions.all()
+    }
+
+    /// The level object with this id, if its region is held.
+    pub fn object(&self, map_id: u32, id: u64) -> Option<&v1::LevelObject> {
+        self.objects.get(map_id, id)
+    }
+
     /// A followed player. Their pose is the last that the server sent: their own moves are not echoed.
     pub fn player(&self, id: &str) -> Option<&v1::Player> {
         self.players.get(id)
@@ -125,10 +152,21 @@ impl Mirror {
         self.containers.get(player)
     }
 
+    /// 0 until the first heartbeat.
+    pub(crate) fn timeline(&self) -> u64 {
+        self.timeline
+    }
+
+    /// Whether a region's ground items are held from an earlier stream, and wait for this one's word.
+    pub(crate) fn awaits_items(&self, map_id: u32, region: v1::Region) -> bool {
+        self.ground.is_suspended((map_id, region.x, region.z))
+    }
+
     fn apply_to_layer(&mut self, at: v1::RegionVersion, event: Kind) -> Result<(), Gap> {
         match v1::Layer::try_from(at.layer) {
             Ok(v1::Layer::Unspecified) => self.ground.apply(at, event),
             Ok(v1::Layer::Entities) => self.entities.apply(at, event),
+            Ok(v1::Layer::Objects) => self.objects.apply(at, event),
             Err(_) => Ok(()),
         }
     }

@@ -5,6 +5,7 @@
 
 mod catalogues;
 mod hub;
+mod levels;
 mod link;
 mod news;
 mod rpc;
@@ -48,6 +49,10 @@ pub fn start(host: Host, config: Config) -> Routes {
     host.spawn(link::follow_routes(host.clone(), config.secret.clone(), persistence.clone(), hub.clone()));
     host.spawn(news::post_presence(config.bulletin.clone(), hub.clone()));
     host.spawn(news::hear_of_logins(config.bulletin.clone(), hub.clone()));
+    let objects = peers::level(&host, &config.secret, &config.persistence);
+    let feeder =
+        levels::Feeder { host: host.clone(), persistence: persistence.clone(), objects, hub: hub.clone() };
+    host.spawn(feeder.feed_forever());
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
     let level = peers::level(&host, &config.secret, &config.persistence);
     let gateway =

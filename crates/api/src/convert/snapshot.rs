@@ -20,6 +20,7 @@ impl v1::RegionSnapshot {
             pieces,
             items: items.by_ref().take(PER_PIECE).collect(),
             entities: entities.by_ref().take(PER_PIECE).collect(),
+            objects: Vec::new(),
         };
         (0..pieces).map(piece).collect()
     }

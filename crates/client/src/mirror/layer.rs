@@ -6,7 +6,7 @@ use super::{Gap, follows};
 use crate::v1::{self, event::Kind};
 
 /// A map's id, and a region's x and z.
-type Key = (u32, u32, u32);
+pub(super) type Key = (u32, u32, u32);
 
 /// What a layer holds of one region. `fill` and `change` say whether the event followed from it.
 pub(super) trait Contents {
@@ -22,7 +22,7 @@ pub(super) struct Layer<R> {
     whole: BTreeMap<Key, R>,
     /// Snapshots that lack pieces, each with the number of the next.
     arriving: BTreeMap<Key, (u32, R)>,
-    /// Regions of an earlier stream, which the present one has not confirmed.
+    /// Regions that are held, but that the stream has not confirmed.
     suspended: BTreeMap<Key, R>,
 }
 
@@ -35,6 +35,14 @@ impl<R> Default for Layer<R> {
 impl<R: Contents> Layer<R> {
     pub fn get(&self, map_id: u32, region: v1::Region) -> Option<&R> {
         self.whole.get(&(map_id, region.x, region.z))
+    }
+
+    pub fn get_mut(&mut self, key: Key) -> Option<&mut R> {
+        self.whole.get_mut(&key)
+    }
+
+    pub fn is_suspended(&self, key: Key) -> bool {
+        self.suspended.contains_key(&key)
     }
 
     pub fn all(&self) -> impl ExactSizeIterator<Item = &R> {
@@ -50,6 +58,19 @@ impl<R: Contents> Layer<R> {
             self.suspended = mem::take(&mut self.whole);
         }
         self.arriving.clear();
+    }
+
+    /// Suspends the regions that are shown, and keeps those that were suspended on the same maps.
+    pub fn suspend_and_keep(&mut self) {
+        let shows = |map| self.whole.range((map, 0, 0)..=(map, u32::MAX, u32::MAX)).next().is_some();
+        self.suspended.retain(|&(map, ..), _| self.whole.is_empty() || shows(map));
+        self.suspended.append(&mut self.whole);
+        self.arriving.clear();
+    }
+
+    /// Suspends one region.
+    pub fn set_aside(&mut self, key: Key) {
+        self.suspended.extend(self.whole.remove_entry(&key));
     }
 
     /// Applies an event about the region `at`.

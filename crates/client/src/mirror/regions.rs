@@ -1,15 +1,28 @@
 //! What each layer holds of a region.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::layer::Contents;
 use crate::v1;
 
+/// More sounds than this in one region and frame would not be heard.
+const EFFECTS_KEPT: usize = 64;
+
 /// All of a region's ground items at one version.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct RegionState {
     at: v1::RegionVersion,
     items: BTreeMap<u64, v1::GroundItem>,
+    sent_whole_at: u64,
+    /// The version and item of the last changes that play a sound.
+    effects: VecDeque<(u64, u64)>,
+}
+
+/// However each came to be as it is.
+impl PartialEq for RegionState {
+    fn eq(&self, other: &Self) -> bool {
+        (self.at, &self.items) == (other.at, &other.items)
+    }
 }
 
 impl RegionState {
@@ -28,6 +41,16 @@ impl RegionState {
         self.items.get(&id)
     }
 
+    /// The version of its last snapshot.
+    pub(crate) fn sent_whole_at(&self) -> u64 {
+        self.sent_whole_at
+    }
+
+    /// Whether an item came or went with a sound after this version.
+    pub(crate) fn had_effect(&self, id: u64, after: u64) -> bool {
+        self.effects.iter().any(|&(version, item)| item == id && version > after)
+    }
+
     /// Whether the item was new.
     fn add(&mut self, ground: v1::GroundItem) -> bool {
         let id = ground.item.as_ref().map(|item| item.id);
@@ -37,7 +60,7 @@ impl RegionState {
 
 impl Contents for RegionState {
     fn empty(at: v1::RegionVersion) -> Self {
-        Self { at, items: BTreeMap::new() }
+        Self { at, items: BTreeMap::new(), sent_whole_at: at.version, effects: VecDeque::new() }
     }
 
     fn version(&self) -> v1::RegionVersion {
@@ -53,6 +76,11 @@ impl Contents for RegionState {
     }
 
     fn change(&mut self, change: v1::RegionChange) -> bool {
+        let removed = change.removed.iter().filter(|removed| removed.play_effect).map(|removed| removed.item);
+        let added = change.added.iter().filter(|added| added.play_effect);
+        let added = added.filter_map(|added| Some(added.item.as_ref()?.item.as_ref()?.id));
+        self.effects.extend(removed.chain(added).map(|id| (self.at.version, id)));
+        self.effects.drain(..self.effects.len().saturating_sub(EFFECTS_KEPT));
         if change.cleared {
             self.items.clear();
         }

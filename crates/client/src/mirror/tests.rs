@@ -20,7 +20,7 @@ fn piece(version: u64, piece: u32, pieces: u32, id: u64) -> Kind {
         piece,
         pieces,
         items: vec![ground(id)],
-        entities: vec![],
+        ..Default::default()
     })
 }
 
@@ -34,7 +34,7 @@ fn replace(version: u64, old: u64, new: u64) -> Kind {
 }
 
 fn heartbeat(timeline: u64) -> Kind {
-    Kind::Heartbeat(v1::Heartbeat { timeline })
+    Kind::Heartbeat(v1::Heartbeat { timeline, ..Default::default() })
 }
 
 fn apply(mirror: &mut Mirror, kinds: impl IntoIterator<Item = Kind>) -> Result<(), Gap> {

@@ -17,6 +17,7 @@ use worldkeep_world::{
 
 use super::{
     Hub, StreamId, frames,
+    objects::Anchor,
     outbox::Part,
     players::{Player, Presence},
 };
@@ -29,12 +30,15 @@ pub struct Follow {
     /// 0 for every session.
     pub session: u64,
     pub with_regions: bool,
+    /// 0 for no level objects.
+    pub object_range: u16,
 }
 
 pub struct Follower {
     stream: StreamId,
     session: u64,
     with_regions: bool,
+    object_range: u16,
     /// The version that the stream has; `None` while it needs a snapshot.
     version: Option<u64>,
     /// The middle of the regions that it watches for this player.
@@ -92,7 +96,7 @@ impl Player {
 
 impl Hub {
     pub(super) fn follow(&mut self, stream: StreamId, follow: Follow) {
-        let Follow { player: id, session, with_regions } = follow;
+        let Follow { player: id, session, with_regions, object_range } = follow;
         self.unfollow(stream, &id);
         let Some(state) = self.streams.get_mut(&stream) else { return };
         state.follows.insert(id.clone());
@@ -101,6 +105,7 @@ impl Hub {
             stream,
             session,
             with_regions,
+            object_range,
             version: None,
             centre: None,
             rechecked: false,
@@ -132,6 +137,7 @@ impl Hub {
             .expect("both sides know a follow");
         let follower = player.followers.remove(index);
         self.shift_range(stream, follower.centre, None, Default::default());
+        self.drop_anchor(stream, &Anchor::Player(id.clone()));
         self.save_pose(id);
         if self.player(id).followers.is_empty() {
             self.close_container(id, v1::CloseReason::Released);
@@ -290,10 +296,11 @@ impl Hub {
             .followers
             .iter_mut()
             .filter(placed)
-            .map(|follower| (follower.stream, follower.centre.replace(centre)))
+            .map(|follower| (follower.stream, follower.centre.replace(centre), follower.object_range))
             .collect();
-        for (stream, previous) in moved {
+        for (stream, previous, object_range) in moved {
             self.shift_range(stream, previous, Some(centre), pose);
+            self.set_anchor(stream, Anchor::Player(id.clone()), centre, object_range);
         }
     }
 

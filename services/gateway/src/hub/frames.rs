@@ -8,8 +8,11 @@ use prost::{
 use worldkeep_api::v1::{self, event::Kind};
 
 const EVENTS_FIELD: u32 = 1;
+const REGION_SNAPSHOT_FIELD: u32 = 1;
 const REGION_CHANGE_FIELD: u32 = 2;
 const PLAYER_CHANGE_FIELD: u32 = 6;
+const SNAPSHOT_OBJECTS_FIELD: u32 = 6;
+const CHANGE_OBJECTS_FIELD: u32 = 8;
 
 pub fn event(kind: Kind) -> Bytes {
     v1::WatchResponse { events: vec![v1::Event { kind: Some(kind) }] }.encode_to_vec().into()
@@ -32,6 +35,23 @@ pub fn put_region_change(buffer: &mut BytesMut, change: &[u8]) {
 pub fn player_change(change: &[u8]) -> Bytes {
     let mut buffer = BytesMut::with_capacity(change.len() + 12);
     put_event(&mut buffer, PLAYER_CHANGE_FIELD, change);
+    buffer.freeze()
+}
+
+/// The event of a piece, with these encoded `LevelObject`s in it.
+pub fn object_piece(piece: &v1::RegionSnapshot, objects: &[&Bytes]) -> Bytes {
+    with_objects(REGION_SNAPSHOT_FIELD, piece.encode_to_vec(), SNAPSHOT_OBJECTS_FIELD, objects)
+}
+
+/// The event of a change, with these encoded `LevelObject`s in it.
+pub fn object_change(change: &v1::RegionChange, objects: &[&Bytes]) -> Bytes {
+    with_objects(REGION_CHANGE_FIELD, change.encode_to_vec(), CHANGE_OBJECTS_FIELD, objects)
+}
+
+fn with_objects(event_field: u32, mut body: Vec<u8>, objects_field: u32, objects: &[&Bytes]) -> Bytes {
+    objects.iter().for_each(|&object| prost::encoding::bytes::encode(objects_field, object, &mut body));
+    let mut buffer = BytesMut::with_capacity(body.len() + 12);
+    put_event(&mut buffer, event_field, &body);
     buffer.freeze()
 }
 

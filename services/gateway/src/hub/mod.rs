@@ -12,10 +12,12 @@ mod frames;
 mod links;
 mod looking;
 mod mirrors;
+mod objects;
 mod outbox;
 mod players;
 mod replies;
 mod streams;
+mod watching;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -32,8 +34,10 @@ use worldkeep_world::ids::PlayerId;
 pub use self::{
     following::Follow,
     links::LinkId,
+    objects::{Feed, Level, MAX_OBJECT_RANGE, Revision},
     players::{Actor, Answer, Ask, Order, ReplyTo},
-    streams::{Interest, StreamId, StreamOwner},
+    streams::{StreamId, StreamOwner},
+    watching::Interest,
 };
 
 /// How long a request is held while its shard is away, before it fails with UNAVAILABLE.
@@ -67,6 +71,7 @@ pub struct Hub {
     /// Players whose next order is to be tried again at the next tick.
     stalled: BTreeSet<PlayerId>,
     mirrors: mirrors::Mirrors,
+    levels: objects::Levels,
     streams: FxHashMap<StreamId, streams::Stream>,
     /// Streams that wait for a region.
     hungry: BTreeSet<StreamId>,
@@ -97,6 +102,7 @@ impl Hub {
             order_bytes: 0,
             stalled: BTreeSet::new(),
             mirrors: mirrors::Mirrors::default(),
+            levels: objects::Levels::default(),
             streams: FxHashMap::default(),
             hungry: BTreeSet::new(),
             looks: Vec::new(),
@@ -137,6 +143,7 @@ impl Hub {
     pub fn handle_tick(&mut self) {
         self.publish_changes();
         self.retry();
+        self.levels.next_turn();
         self.wake_hungry_streams();
         if self.now >= self.next_sweep {
             self.next_sweep = self.now + SWEEP_INTERVAL;
@@ -144,6 +151,7 @@ impl Hub {
             self.sweep_players();
             self.sweep_streams();
             self.sweep_mirrors();
+            self.levels.sweep(self.now);
         }
     }
 
@@ -153,6 +161,7 @@ impl Hub {
         if previous.version != 0 && previous.timeline != self.routes.timeline {
             self.forget_the_past();
         }
+        self.feed_levels();
         let new_leases = self.match_links_to_routes();
         self.retry();
         new_leases
@@ -176,6 +185,7 @@ impl Hub {
         }
         self.forget_players(&status);
         self.mirrors = mirrors::Mirrors::default();
+        self.levels.forget();
     }
 
     /// The refusal of a request for which there is no room. `what` is what there is too much of.

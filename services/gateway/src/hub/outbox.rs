@@ -1,6 +1,6 @@
 //! What waits to be sent to one client. Its bytes are shared with the other clients that get them.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, slice};
 
 use bytes::Bytes;
 
@@ -12,6 +12,8 @@ const MESSAGE_BYTES: usize = 1 << 20;
 pub enum Part {
     /// Comes whether the client reads or not, so it counts against the limit.
     Change(Bytes),
+    /// Changes that the client must get in one message.
+    Together(Vec<Bytes>),
     /// Made only when the client has read everything else.
     Snapshot(Bytes),
     /// The answer to a request, of which a stream has a bounded number.
@@ -43,8 +45,8 @@ impl Outbox {
     }
 
     pub fn push(&mut self, part: Part) {
-        if let Part::Change(bytes) = &part {
-            self.change_bytes += bytes.len();
+        if part.is_change() {
+            self.change_bytes += part.size();
         }
         self.parts.push_back(part);
     }
@@ -58,23 +60,35 @@ impl Outbox {
     pub fn take(&mut self) -> Taken {
         let (mut taken, mut size) = (Taken::default(), 0);
         while let Some(part) =
-            self.parts.pop_front_if(|next| size == 0 || size + next.bytes().len() <= MESSAGE_BYTES)
+            self.parts.pop_front_if(|next| size == 0 || size + next.size() <= MESSAGE_BYTES)
         {
-            size += part.bytes().len();
+            size += part.size();
             match &part {
-                Part::Change(bytes) => self.change_bytes -= bytes.len(),
+                Part::Change(_) | Part::Together(_) => self.change_bytes -= part.size(),
                 Part::Answer(_) => taken.answers += 1,
                 Part::Snapshot(_) | Part::Notice(_) => {}
             }
-            taken.fields.push(part.bytes().clone());
+            taken.fields.extend_from_slice(part.fields());
         }
         taken
     }
 }
 
 impl Part {
-    fn bytes(&self) -> &Bytes {
-        let (Self::Change(bytes) | Self::Snapshot(bytes) | Self::Answer(bytes) | Self::Notice(bytes)) = self;
-        bytes
+    pub fn is_change(&self) -> bool {
+        matches!(self, Self::Change(_) | Self::Together(_))
+    }
+
+    fn fields(&self) -> &[Bytes] {
+        match self {
+            Self::Change(bytes) | Self::Snapshot(bytes) | Self::Answer(bytes) | Self::Notice(bytes) => {
+                slice::from_ref(bytes)
+            }
+            Self::Together(fields) => fields,
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.fields().iter().map(Bytes::len).sum()
     }
 }

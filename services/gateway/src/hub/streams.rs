@@ -15,18 +15,15 @@ use worldkeep_api::{
 use worldkeep_world::ids::PlayerId;
 
 use super::{
-    Answer, Follow, Hub, frames,
-    mirrors::Readiness,
+    Answer, Hub, frames,
+    objects::View,
     outbox::{Outbox, Part},
 };
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 /// With this many requests unanswered, or answers unread, a stream is not read from.
 const MAX_OPEN_REQUESTS: usize = 4096;
-/// How long to wait for this gateway to reach a version that a client saw on another.
-const CURSOR_PATIENCE: Duration = Duration::from_secs(2);
 const MAX_STREAMS: usize = 1 << 16;
-const SNAPSHOTS_PER_POLL: usize = 64;
 
 pub type StreamId = u64;
 
@@ -37,40 +34,39 @@ pub struct StreamOwner {
     pub lifetime: Duration,
 }
 
-#[derive(Default)]
-pub struct Interest {
-    pub players: Vec<Follow>,
-    pub regions: Vec<Channel>,
-    pub cursor: Option<v1::Cursor>,
-}
-
 pub struct Stream {
     pub owner: StreamOwner,
     pub follows: BTreeSet<PlayerId>,
     /// The regions that were asked for by name.
-    named: BTreeSet<Channel>,
+    pub(super) named: BTreeSet<Channel>,
     /// How many reasons there are to watch each region.
-    reasons: BTreeMap<Channel, usize>,
+    pub(super) reasons: BTreeMap<Channel, usize>,
     /// Watched regions that the client lacks, in the order in which to send them.
-    waiting: VecDeque<Channel>,
+    pub(super) waiting: VecDeque<Channel>,
     /// The versions that the client holds of regions that it is not being sent yet.
-    cursor: BTreeMap<Channel, u64>,
-    cursor_at: Duration,
-    outbox: Outbox,
+    pub(super) cursor: BTreeMap<Channel, u64>,
+    pub(super) cursor_at: Duration,
+    pub(super) objects: View,
+    pub(super) outbox: Outbox,
     open_requests: usize,
     /// Events were dropped, and the players have not been asked for again yet.
-    behind: bool,
+    pub(super) behind: bool,
     requests_ended: bool,
     /// Set once it has ended: the error, if any, to send after the outbox.
     end: Option<Option<Status>>,
-    opened_at: Duration,
+    /// When its token does.
+    expires_at: Duration,
     next_heartbeat: Duration,
     writer: Option<Waker>,
     reader: Option<Waker>,
 }
 
 impl Stream {
-    fn wake(&mut self) {
+    pub(super) fn is_open(&self) -> bool {
+        self.end.is_none()
+    }
+
+    pub(super) fn wake(&mut self) {
         self.writer.take().into_iter().for_each(Waker::wake);
     }
 
@@ -94,6 +90,7 @@ impl Hub {
         }
         let id = self.next_serial();
         let stream = Stream {
+            expires_at: self.now.saturating_add(owner.lifetime),
             owner,
             follows: BTreeSet::new(),
             named: BTreeSet::new(),
@@ -101,12 +98,12 @@ impl Hub {
             waiting: VecDeque::new(),
             cursor: BTreeMap::new(),
             cursor_at: self.now,
+            objects: View::default(),
             outbox: Outbox::default(),
             open_requests: 0,
             behind: false,
             requests_ended: false,
             end: None,
-            opened_at: self.now,
             next_heartbeat: self.now + HEARTBEAT_INTERVAL,
             writer: None,
             reader: None,
@@ -116,35 +113,19 @@ impl Hub {
         Ok(id)
     }
 
-    pub fn watch(&mut self, id: StreamId, interest: Interest) {
-        let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.end.is_none()) else { return };
-        if let Some(cursor) = interest.cursor.filter(|cursor| cursor.timeline == self.routes.timeline) {
-            stream.cursor =
-                cursor.regions.iter().filter_map(|at| Some((Channel::of(at)?, at.version))).collect();
-            stream.cursor_at = self.now;
-        }
-        let new: Vec<Channel> =
-            interest.regions.into_iter().filter(|&channel| stream.named.insert(channel)).collect();
-        new.into_iter().for_each(|channel| self.watch_region(id, channel));
-        interest.players.into_iter().for_each(|follow| self.follow(id, follow));
-    }
-
-    pub fn unwatch(&mut self, id: StreamId, players: &[PlayerId], regions: &[Channel]) {
-        players.iter().for_each(|player| self.unfollow(id, player));
-        for channel in regions {
-            if self.streams.get_mut(&id).is_some_and(|stream| stream.named.remove(channel)) {
-                self.unwatch_region(id, *channel);
-            }
-        }
+    /// The client has shown a token that is good for this long.
+    pub fn renew_stream(&mut self, id: StreamId, lifetime: Duration) {
+        self.stream(id).expires_at = self.now.saturating_add(lifetime);
+        self.send_heartbeat(id);
     }
 
     pub fn is_open(&self, id: StreamId) -> bool {
-        self.streams.get(&id).is_some_and(|stream| stream.end.is_none())
+        self.streams.get(&id).is_some_and(|stream| stream.is_open())
     }
 
     /// Whether the stream has room for more requests; false if it has ended.
     pub fn poll_room(&mut self, id: StreamId, context: &Context) -> Poll<bool> {
-        match self.streams.get_mut(&id).filter(|stream| stream.end.is_none()) {
+        match self.streams.get_mut(&id).filter(|stream| stream.is_open()) {
             Some(stream) if stream.open_requests >= MAX_OPEN_REQUESTS => {
                 stream.reader = Some(context.waker().clone());
                 Poll::Pending
@@ -196,13 +177,14 @@ impl Hub {
 
     /// Stops feeding a stream. The client still gets what is in its outbox, and then `error`.
     pub fn end_stream(&mut self, id: StreamId, error: Option<Status>) {
-        let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.end.is_none()) else { return };
+        let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.is_open()) else { return };
         stream.end = Some(error);
         stream.wake();
         stream.reader.take().into_iter().for_each(Waker::wake);
         let players: Vec<PlayerId> = stream.follows.iter().cloned().collect();
         let regions: Vec<Channel> = stream.named.iter().copied().collect();
         self.unwatch(id, &players, &regions);
+        self.end_objects(id);
     }
 
     /// The client is gone.
@@ -229,13 +211,13 @@ impl Hub {
         Poll::Pending
     }
 
-    fn stream(&mut self, id: StreamId) -> &mut Stream {
+    pub(super) fn stream(&mut self, id: StreamId) -> &mut Stream {
         self.streams.get_mut(&id).expect("a stream is kept until its client is gone")
     }
 
     pub(super) fn push(&mut self, id: StreamId, part: Part) {
-        let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.end.is_none()) else { return };
-        if stream.behind && matches!(part, Part::Change(_)) {
+        let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.is_open()) else { return };
+        if stream.behind && part.is_change() {
             return;
         }
         stream.outbox.push(part);
@@ -245,99 +227,10 @@ impl Hub {
         }
     }
 
-    /// Drops a slow client's events, so that it costs bounded memory and delays nobody.
-    fn resynchronise(&mut self, id: StreamId) {
-        tracing::debug!(stream = id, "a slow client is resynchronised");
-        self.resyncs += 1;
-        let stream = self.stream(id);
-        stream.outbox.drop_events();
-        stream.outbox.push(Part::Notice(frames::event(Kind::Resync(v1::Resync {}))));
-        stream.behind = true;
-        stream.cursor.clear();
-        stream.waiting = stream.reasons.keys().copied().collect();
-        for channel in stream.waiting.clone() {
-            self.mirrors.stop_sending(channel, id);
-        }
-    }
-
-    /// Gives a client that has read everything the next regions that it lacks.
-    fn catch_up(&mut self, id: StreamId) {
-        if std::mem::take(&mut self.stream(id).behind) {
-            self.stream(id).follows.clone().iter().for_each(|player| self.refollow(id, player));
-        }
-        let now = self.now;
-        let (mut index, mut sent) = (0, 0);
-        while let Some(&channel) = self.stream(id).waiting.get(index).filter(|_| sent < SNAPSHOTS_PER_POLL) {
-            let stream = self.stream(id);
-            let held = stream.cursor.get(&channel).copied();
-            let patient = now < stream.cursor_at + CURSOR_PATIENCE;
-            match self.mirrors.readiness(channel, now) {
-                // Waiting a moment keeps the nearest region first.
-                Readiness::Soon => break,
-                Readiness::At(version) if !(patient && held > Some(version)) => {
-                    self.publish(channel);
-                    let parts = self.mirrors.start_sending(channel, id, held);
-                    let stream = self.stream(id);
-                    stream.waiting.remove(index);
-                    stream.cursor.remove(&channel);
-                    parts.into_iter().for_each(|bytes| stream.outbox.push(Part::Snapshot(bytes)));
-                    sent += 1;
-                }
-                _ => index += 1,
-            }
-        }
-        if !self.stream(id).waiting.is_empty() {
-            self.hungry.insert(id);
-        }
-    }
-
-    pub(super) fn wake_hungry_streams(&mut self) {
-        for id in std::mem::take(&mut self.hungry) {
-            self.stream(id).wake();
-        }
-    }
-
-    /// A region's mirror has jumped from `version`, so the stream needs it whole again.
-    pub(super) fn fall_behind(&mut self, id: StreamId, channel: Channel, version: u64) {
-        let stream = self.stream(id);
-        stream.cursor.insert(channel, version);
-        stream.waiting.push_back(channel);
-        stream.wake();
-    }
-
-    pub(super) fn watch_region(&mut self, id: StreamId, channel: Channel) {
-        let stream = self.stream(id);
-        let reasons = stream.reasons.entry(channel).or_default();
-        *reasons += 1;
-        if *reasons == 1 {
-            stream.waiting.push_back(channel);
-            stream.wake();
-            self.need_mirror(channel).watchers += 1;
-        }
-    }
-
-    pub(super) fn unwatch_region(&mut self, id: StreamId, channel: Channel) {
-        let reasons = &mut self.stream(id).reasons;
-        match reasons.get_mut(&channel).expect("only a watched region is left") {
-            1 => drop(reasons.remove(&channel)),
-            count => return *count -= 1,
-        }
-        // The client gets what happened while it was in range.
-        self.publish(channel);
-        let stream = self.stream(id);
-        stream.waiting.retain(|waiting| *waiting != channel);
-        stream.cursor.remove(&channel);
-        self.mirrors.stop_sending(channel, id);
-        let mirror = self.need_mirror(channel);
-        mirror.watchers -= 1;
-        let left = frames::event(Kind::RegionLeft(channel.at(mirror.version, mirror.epoch)));
-        self.push(id, Part::Change(left));
-    }
-
     /// Sends heartbeats, and ends streams whose tokens have expired.
     pub(super) fn sweep_streams(&mut self) {
         let now = self.now;
-        let expired = |stream: &Stream| now.saturating_sub(stream.opened_at) >= stream.owner.lifetime;
+        let expired = |stream: &Stream| stream.expires_at <= now;
         let due = self.streams.iter().filter(|(_, stream)| stream.next_heartbeat <= now || expired(stream));
         for (id, expired) in due.map(|(&id, stream)| (id, expired(stream))).collect::<Vec<_>>() {
             if expired {
@@ -353,9 +246,11 @@ impl Hub {
     }
 
     fn send_heartbeat(&mut self, id: StreamId) {
-        self.push(
-            id,
-            Part::Change(frames::event(Kind::Heartbeat(v1::Heartbeat { timeline: self.routes.timeline }))),
-        );
+        let seconds = self.streams[&id].expires_at.saturating_sub(self.now).as_secs();
+        let heartbeat = v1::Heartbeat {
+            timeline: self.routes.timeline,
+            token_seconds: seconds.try_into().unwrap_or(u32::MAX),
+        };
+        self.push(id, Part::Change(frames::event(Kind::Heartbeat(heartbeat))));
     }
 }

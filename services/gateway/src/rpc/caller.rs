@@ -2,9 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tonic::{Request, Status};
+use tonic::{Request, Status, metadata::MetadataMap};
 use worldkeep_api::names::{self, NO_RECORD_PREFIX, SERVER_RECORD_PREFIX};
-use worldkeep_runtime::auth::Role;
+use worldkeep_runtime::{
+    Host,
+    auth::{Role, Secret},
+};
 use worldkeep_world::ids::PlayerId;
 
 use super::Gateway;
@@ -26,8 +29,41 @@ impl Gateway {
         if self.config.trust_loopback && !request.metadata().contains_key("authorization") && on_loopback() {
             return Ok(Caller { subject: TRUSTED_SUBJECT.into(), role: None, lifetime: Duration::MAX });
         }
+        self.doorkeeper().bearer(request.metadata())
+    }
+
+    pub(super) fn doorkeeper(&self) -> Doorkeeper {
+        Doorkeeper { host: self.host.clone(), secret: self.config.secret.clone() }
+    }
+}
+
+/// Checks tokens, for calls and for streams that outlive theirs.
+pub struct Doorkeeper {
+    host: Host,
+    secret: Secret,
+}
+
+impl Doorkeeper {
+    /// The caller of a stream, once they have sent it a new token.
+    pub fn renewed(&self, caller: &Caller, token: &str) -> Result<Caller, Status> {
+        let header = format!("Bearer {token}").parse();
+        let mut metadata = MetadataMap::new();
+        metadata.insert(
+            "authorization",
+            header.map_err(|_| Status::unauthenticated("the new token is not printable ASCII"))?,
+        );
+        let renewed = self.bearer(&metadata)?;
+        match (&renewed.subject, renewed.role) == (&caller.subject, caller.role) {
+            true => Ok(renewed),
+            false => {
+                Err(Status::permission_denied("a stream's new token must have the same subject and role"))
+            }
+        }
+    }
+
+    fn bearer(&self, metadata: &MetadataMap) -> Result<Caller, Status> {
         let now = self.host.since_unix_epoch();
-        let claims = self.config.secret.verify(request.metadata(), now)?;
+        let claims = self.secret.verify(metadata, now)?;
         if claims.role == Role::Service {
             return Err(Status::permission_denied("a service's token is not for the public API"));
         }

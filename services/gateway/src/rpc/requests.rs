@@ -10,7 +10,7 @@ use worldkeep_runtime::auth::Role;
 use worldkeep_world::action::{Action, Verb};
 
 use super::caller::Caller;
-use crate::hub::{Actor, Ask, Follow, Interest};
+use crate::hub::{Actor, Ask, Follow, Interest, MAX_OBJECT_RANGE};
 
 /// The most entries in one list of a request.
 const MAX_ENTRIES: usize = 16_384;
@@ -40,7 +40,7 @@ pub fn map<'a>(routes: &'a RouteTable, name: &str) -> Result<&'a v1::MapInfo, St
     }
 }
 
-/// Both layers of each region.
+/// The items and the entities of each region.
 pub fn regions(routes: &RouteTable, map_name: &str, regions: &[v1::Region]) -> Result<Vec<Channel>, Status> {
     check_length("regions", regions)?;
     if regions.is_empty() {
@@ -119,17 +119,29 @@ pub fn interest(caller: &Caller, routes: &RouteTable, request: v1::WatchRequest)
     if let Some(cursor) = &request.cursor {
         check_length("cursor.regions", &cursor.regions)?;
     }
+    let object_range = u16::try_from(request.object_range)
+        .ok()
+        .filter(|&range| range <= MAX_OBJECT_RANGE)
+        .ok_or_else(|| {
+            Status::invalid_argument(format!(
+                "object_range must be at most {MAX_OBJECT_RANGE}, not {}",
+                request.object_range
+            ))
+        })?;
     let follow = |follow: &v1::Follow| {
         caller.check_session(follow.session)?;
         Ok(Follow {
             player: caller.player(&follow.player)?,
             session: follow.session,
             with_regions: !follow.without_regions,
+            object_range,
         })
     };
     Ok(Interest {
         players: request.players.iter().map(follow).collect::<Result<_, Status>>()?,
         regions: regions(routes, &request.map, &request.regions)?,
         cursor: request.cursor,
+        object_range,
+        keeps_objects: request.keeps_objects,
     })
 }

@@ -9,7 +9,10 @@ use std::{
 use tonic::{Status, Streaming};
 use worldkeep_api::{Encoded, v1};
 
-use super::{caller::Caller, requests};
+use super::{
+    caller::{Caller, Doorkeeper},
+    requests,
+};
 use crate::{
     hub::{Hub, Order, ReplyTo, StreamId},
     shared::Shared,
@@ -46,6 +49,7 @@ impl Drop for Events {
 /// Reads a client's batches, but only while it keeps up with their answers.
 pub async fn read_batches(
     hub: Shared,
+    doorkeeper: Doorkeeper,
     caller: Caller,
     id: StreamId,
     mut batches: Streaming<v1::PlayRequest>,
@@ -54,7 +58,7 @@ pub async fn read_batches(
         let next = batches.message().await;
         let mut hub = hub.lock();
         let handled = match next {
-            Ok(Some(batch)) => handle_batch(&mut hub, &caller, id, batch),
+            Ok(Some(batch)) => handle_batch(&mut hub, &doorkeeper, &caller, id, batch),
             Ok(None) => return hub.handle_requests_ended(id),
             Err(status) => Err(status),
         };
@@ -64,9 +68,18 @@ pub async fn read_batches(
     }
 }
 
-fn handle_batch(hub: &mut Hub, caller: &Caller, id: StreamId, batch: v1::PlayRequest) -> Result<(), Status> {
+fn handle_batch(
+    hub: &mut Hub,
+    doorkeeper: &Doorkeeper,
+    caller: &Caller,
+    id: StreamId,
+    batch: v1::PlayRequest,
+) -> Result<(), Status> {
     if !hub.is_open(id) {
         return Ok(());
+    }
+    if !batch.token.is_empty() {
+        hub.renew_stream(id, doorkeeper.renewed(caller, &batch.token)?.stream_owner().lifetime);
     }
     let routes = hub.routes();
     if let Some(unwatch) = batch.unwatch {

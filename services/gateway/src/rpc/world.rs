@@ -191,7 +191,14 @@ impl WorldService for Gateway {
         let caller = self.caller(&request)?;
         self.routes("").await?;
         let events = Events::open(&self.hub, &caller)?;
-        self.host.spawn(streaming::read_batches(self.hub.clone(), caller, events.id, request.into_inner()));
+        let batches = request.into_inner();
+        self.host.spawn(streaming::read_batches(
+            self.hub.clone(),
+            self.doorkeeper(),
+            caller,
+            events.id,
+            batches,
+        ));
         Ok(Response::new(events))
     }
 

@@ -95,7 +95,7 @@ impl State {
         let (pieces, mut entities) = (held.entities.len().max(1) as u32, held.entities.values().cloned());
         let piece = |piece| {
             let entities = entities.next().into_iter().collect();
-            v1::RegionSnapshot { at: Some(at), piece, pieces, items: Vec::new(), entities }
+            v1::RegionSnapshot { at: Some(at), piece, pieces, entities, ..Default::default() }
         };
         (0..pieces).map(piece).map(notice::Kind::RegionSnapshot).collect()
     }

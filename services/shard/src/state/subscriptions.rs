@@ -41,6 +41,7 @@ impl Shard {
             }
             v1::Layer::Entities => entities
                 .extend(served.entities.in_region(channel.key.region).map(|entity| served.show(entity))),
+            v1::Layer::Objects => unreachable!("no subscription names level objects"),
         }
         v1::RegionSnapshot::in_pieces(at, items, entities)
     }

@@ -126,6 +126,7 @@ impl Views {
             v1::Layer::Entities => mirror.entity_region(MAP, region).map(|held| {
                 (Subject::Entities(index), Content::Entities(held.entities().map(outline).collect()))
             }),
+            v1::Layer::Objects => None,
         };
         seen.map_or(Ok(()), |(subject, content)| self.see(subject, at.version, content))
     }
