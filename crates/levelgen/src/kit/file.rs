@@ -151,9 +151,7 @@ pub fn read(text: &str) -> Checked<Kit> {
 /// so errors keep their lines.
 fn plain_json(text: &str) -> Checked<Vec<u8>> {
     let mut json: Vec<u8> = text.bytes().map(|byte| if byte == b'\n' { byte } else { b' ' }).collect();
-    // The scanner refuses surrogate pairs, and need only find where strings end.
-    let masked = text.replace("\\u", "\\n");
-    let mut scanner = Scanner::new(&masked);
+    let mut scanner = Scanner::new(text);
     let mut comma = None;
     while let Some(token) = scanner.scan().map_err(|error| error.to_string())? {
         let mut span = scanner.token_start()..scanner.token_end();
