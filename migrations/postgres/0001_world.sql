@@ -96,7 +96,8 @@ CREATE TABLE regions (
     last_respawn_ms BIGINT NOT NULL DEFAULT 0,
     time_ms BIGINT NOT NULL DEFAULT 0,
     entities_version BIGINT NOT NULL DEFAULT 0,
-    built BOOLEAN NOT NULL DEFAULT FALSE,
+    built_revision BIGINT NOT NULL DEFAULT 0,
+    built_next_id BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (map_id, region)
 ) WITH (fillfactor = 50);
 

@@ -95,7 +95,8 @@ CREATE TABLE regions (
     last_respawn_ms INTEGER NOT NULL DEFAULT 0,
     time_ms INTEGER NOT NULL DEFAULT 0,
     entities_version INTEGER NOT NULL DEFAULT 0,
-    built INTEGER NOT NULL DEFAULT FALSE,
+    built_revision INTEGER NOT NULL DEFAULT 0,
+    built_next_id INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (map_id, region)
 ) STRICT;
 

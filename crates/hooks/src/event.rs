@@ -123,7 +123,7 @@ impl Builder<'_> {
     }
 
     fn entity(&self, entity: &Entity) -> Result<Record> {
-        let record = self.asset(entity.asset, 12, !matches!(entity.body, Body::Vehicle(_)))?;
+        let record = self.asset(entity.asset, 12, entity.is_built())?;
         self.data.entity.attach(&record.0, &entity.hook_data)?;
         self.built(record, entity.transform, &entity.owner, entity.group)?
             .with("id", entity.id.0.to_string())?
@@ -176,6 +176,7 @@ fn body_name(body: &Body) -> &'static str {
         Body::Storage(_) => "storage",
         Body::Generator(_) => "generator",
         Body::Vehicle(_) => "vehicle",
+        Body::Fixture => "fixture",
     }
 }
 

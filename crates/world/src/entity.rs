@@ -43,6 +43,18 @@ pub struct Entity {
     pub hook_data: Vec<u8>,
     /// What a save said of it that no rule reads, kept for an export.
     pub provenance: Vec<u8>,
+    /// Set if it stands for one of the map's buildables, or is a fixture.
+    pub link: Option<Link>,
+}
+
+/// Ties an entity to the level object that it follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub object: u64,
+    /// The version of the object that it last followed.
+    pub revision: u64,
+    /// A player or game server has changed it or its contents, so edits leave it alone for good.
+    pub changed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,6 +85,8 @@ pub enum Body {
     Storage(Storage),
     Generator(Generator),
     Vehicle(Vehicle),
+    /// Carries the power of a level object (POWER-12), and is nothing else. Its asset means nothing.
+    Fixture,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -141,6 +155,7 @@ impl Entity {
             power_override: None,
             hook_data: Vec::new(),
             provenance: Vec::new(),
+            link: None,
         }
     }
 
@@ -150,6 +165,25 @@ impl Entity {
 
     pub fn is_vehicle(&self) -> bool {
         matches!(self.body, Body::Vehicle(_))
+    }
+
+    pub fn is_fixture(&self) -> bool {
+        matches!(self.body, Body::Fixture)
+    }
+
+    /// Whether its asset is an item of the catalogue.
+    pub fn is_built(&self) -> bool {
+        !self.is_vehicle() && !self.is_fixture()
+    }
+
+    /// The id of the buildable that it stands for.
+    pub fn buildable(&self) -> Option<u64> {
+        self.link.filter(|_| self.is_built()).map(|link| link.object)
+    }
+
+    /// Whether the two agree in all that a player can change. Power and use are not part of that.
+    pub(crate) fn is_in_state_of(&self, other: &Self) -> bool {
+        (self.health, &self.owner, self.group, &self.body) == (other.health, &other.owner, other.group, &other.body)
     }
 
     /// What a display shows (STORE-9).
@@ -185,7 +219,7 @@ impl Entity {
             (Body::Vehicle(a), Body::Vehicle(b)) => a.locked == b.locked,
             (a, b) => a == b,
         };
-        same_body && self.owner == other.owner && outside(self) == outside(other)
+        same_body && self.owner == other.owner && self.buildable() == other.buildable() && outside(self) == outside(other)
     }
 
     /// A container's grid, or a vehicle's trunk.

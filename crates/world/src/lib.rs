@@ -15,6 +15,7 @@ pub mod hooks;
 pub mod ids;
 pub mod inventory;
 pub mod item;
+pub mod level;
 pub mod limits;
 mod loot;
 mod map;

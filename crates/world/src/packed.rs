@@ -28,7 +28,7 @@ pub fn pack_state(entity: &Entity, catalogue: &Catalogue, now: MapTime) -> Resul
     let lock = || [owner_number(&entity.owner), entity.group].map(u64::to_le_bytes).concat();
     let bytes = match &entity.body {
         Body::Plain { state } => state.clone(),
-        Body::Structure => Vec::new(),
+        Body::Structure | Body::Fixture => Vec::new(),
         Body::Door { open } => [lock(), vec![u8::from(*open)]].concat(),
         Body::Generator(stored) => {
             let generator = catalogue.generator(entity.asset).map_or(*stored, |kind| stored.at(kind, now));

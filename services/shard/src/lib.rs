@@ -5,6 +5,7 @@
 
 mod clock;
 mod jobs;
+mod maps;
 mod record;
 mod senders;
 mod service;

@@ -22,10 +22,11 @@ use worldkeep_runtime::{
     feed::Feed,
     peers::{self, PersistenceClient, ShardClient},
 };
-use worldkeep_world::{Map, ids::PlayerId};
+use worldkeep_world::ids::PlayerId;
 
 use crate::{
     Config, jobs,
+    maps::{Maps, News},
     state::{AskId, LinkId, LoadedRegion, Origin, Output, Shard},
 };
 
@@ -64,7 +65,6 @@ type Done = Result<Answer, String>;
 enum Answer {
     Committed(internal::CommitResponse),
     Peer(PlayerId, Option<Bytes>),
-    Content(MapId, u64, Box<Map>),
     Regions(MapId, Vec<LoadedRegion>),
     Nothing,
 }
@@ -121,6 +121,7 @@ struct Tenure<'a> {
     persistence: &'a PersistenceClient,
     lease: LeaseId,
     shard: Shard,
+    maps: Maps,
     links: BTreeMap<LinkId, Link>,
     /// By address.
     peers: BTreeMap<String, ShardClient>,
@@ -146,6 +147,7 @@ impl<'a> Tenure<'a> {
             persistence,
             lease,
             shard: Shard::new(lease, period, host.random()),
+            maps: Maps::new(host.clone(), persistence.clone(), peers::level(host, &config.secret, &config.persistence)),
             links: BTreeMap::new(),
             peers: BTreeMap::new(),
             asks: BTreeMap::new(),
@@ -165,30 +167,37 @@ impl<'a> Tenure<'a> {
         let mut calls = Vec::new();
         while !self.shard.has_stopped() {
             tokio::select! {
-                            biased;
-                            Some(done) = self.jobs.next() => {
-                                self.shard.handle_time(began.elapsed());
-                                self.handle_answer(done?);
-                            }
-                            Some(routes) = routes.recv() => {
-            self.shard.handle_time(began.elapsed());
-            self.handle_routes(routes);
+                biased;
+                Some(done) = self.jobs.next() => {
+                    self.shard.handle_time(began.elapsed());
+                    self.handle_answer(done?);
+                }
+                Some(routes) = routes.recv() => {
+                    self.shard.handle_time(began.elapsed());
+                    self.handle_routes(routes);
+                }
+                Some(update) = neighbours.recv() => self.shard.handle_neighbour(update),
+                () = &mut tick => {
+                    self.shard.handle_time(began.elapsed());
+                    let pause = if self.shard.handle_tick() { Duration::from_millis(1) } else { TICK };
+                    tick.as_mut().reset(Instant::now() + pause);
+                    if next_heartbeat <= Instant::now() {
+                        next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
+                        self.send_heartbeats();
+                    }
+                }
+                Some((id, news)) = self.maps.next() => {
+                    self.shard.handle_time(began.elapsed());
+                    match news {
+                        News::Loaded(version, map) => self.shard.handle_content(id, version, *map),
+                        News::Edited(revision) => self.shard.handle_edit(id, &revision),
+                    }
+                }
+                1.. = inbox.recv_many(&mut calls, CALLS_PER_TURN) => {
+                    self.shard.handle_time(began.elapsed());
+                    calls.drain(..).for_each(|call| self.handle_call(call));
+                }
             }
-                            Some(update) = neighbours.recv() => self.shard.handle_neighbour(update),
-                            () = &mut tick => {
-                                self.shard.handle_time(began.elapsed());
-                                let pause = if self.shard.handle_tick() { Duration::from_millis(1) } else { TICK };
-                                tick.as_mut().reset(Instant::now() + pause);
-                                if next_heartbeat <= Instant::now() {
-                                    next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
-                                    self.send_heartbeats();
-                                }
-                            }
-                            1.. = inbox.recv_many(&mut calls, CALLS_PER_TURN) => {
-                                self.shard.handle_time(began.elapsed());
-                                calls.drain(..).for_each(|call| self.handle_call(call));
-                            }
-                        }
             self.carry_out(&feed);
         }
         let _ = time::timeout(FAREWELL_TIMEOUT, self.say_farewell(inbox)).await;
@@ -257,7 +266,6 @@ impl<'a> Tenure<'a> {
         match answer {
             Answer::Committed(response) => self.shard.handle_committed(response),
             Answer::Peer(player, record) => self.shard.handle_peer_answer(&player, record),
-            Answer::Content(id, version, map) => self.shard.handle_content(id, version, *map),
             Answer::Regions(map, regions) => self.shard.handle_regions(map, regions),
             Answer::Nothing => {}
         }
@@ -285,13 +293,8 @@ impl<'a> Tenure<'a> {
                     let nudge = jobs::nudge(self.peer(address));
                     self.jobs.push(nudge.map(|()| Ok(Answer::Nothing)).boxed());
                 }
-                Output::LoadContent(id) => {
-                    let load = jobs::load_map(self.host.clone(), self.persistence.clone(), id);
-                    self.jobs.push(
-                        load.map(move |(version, map)| Ok(Answer::Content(id, version, Box::new(map))))
-                            .boxed(),
-                    );
-                }
+                Output::LoadContent(id) => self.maps.load(id),
+                Output::ForgetMap(id) => self.maps.forget(id),
                 Output::LoadRegions(map, rows) => {
                     let load = jobs::load_regions(self.persistence.clone(), map, rows);
                     self.jobs.push(

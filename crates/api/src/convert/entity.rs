@@ -147,11 +147,10 @@ pub(super) fn verb(verb: Option<&r#use::Verb>) -> Result<Verb, Invalid> {
 impl v1::Entity {
     /// As onlookers see it (STORE-9).
     pub fn new(entity: &Entity, catalogue: &Catalogue) -> Self {
-        let is_vehicle = matches!(entity.body, Body::Vehicle(_));
         let built = catalogue
             .items
             .get(&entity.asset)
-            .filter(|_| !is_vehicle)
+            .filter(|_| entity.is_built())
             .and_then(|kind| kind.barricade.as_ref());
         let kind = match &entity.body {
             Body::Plain { state } => Kind::Plain(v1::Plain { state: state.clone().into() }),
@@ -173,6 +172,7 @@ impl v1::Entity {
                 },
             }),
             Body::Vehicle(vehicle) => Kind::VehicleBody(v1::Vehicle { locked: vehicle.locked }),
+            Body::Fixture => Kind::Fixture(v1::Fixture { object: entity.link.map_or(0, |link| link.object) }),
         };
         let power = || v1::Power {
             powered: entity.is_powered(),
@@ -186,7 +186,8 @@ impl v1::Entity {
             vehicle: entity.vehicle.map_or(0, |id| id.0),
             health: entity.health,
             ownership: Some(v1::Ownership { owner: entity.owner.to_string(), group: entity.group }),
-            power: built.filter(|built| built.needs_power).map(|_| power()),
+            power: (entity.is_fixture() || built.is_some_and(|built| built.needs_power)).then(power),
+            buildable: entity.buildable().unwrap_or(0),
             kind: Some(kind),
         }
     }
@@ -197,6 +198,7 @@ impl v1::Entity {
             Some(Kind::Structure(_)) => Body::Structure,
             Some(Kind::Door(door)) => Body::Door { open: door.open },
             Some(Kind::VehicleBody(_)) => Body::Vehicle(Vehicle::default()),
+            Some(Kind::Fixture(_)) => Body::Fixture,
             _ => Body::Plain { state: Vec::new() },
         };
         Ok(Entity {

@@ -5,6 +5,7 @@ mod catalogue;
 mod edit;
 pub(crate) mod entity;
 mod object;
+mod piece;
 pub(crate) mod player;
 mod snapshot;
 mod space;

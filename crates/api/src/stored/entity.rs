@@ -4,7 +4,7 @@ use bytes::Bytes;
 use prost::Message;
 use worldkeep_world::{
     Vec3,
-    entity::{Body, Display, Entity, Generator, Storage, Transform, Vehicle},
+    entity::{Body, Display, Entity, Generator, Link, Storage, Transform, Vehicle},
     ids::{AssetId, EntityId},
     inventory::{Page, Placed},
     space::REGION_COUNT,
@@ -105,6 +105,7 @@ impl internal::EntityRow {
             power_override: power_override(stored.power_override)?,
             hook_data: stored.hook_data.to_vec(),
             provenance: stored.provenance.to_vec(),
+            link: stored.link.map(|internal::StoredLink { object, revision, changed }| Link { object, revision, changed }),
         })
     }
 }
@@ -113,6 +114,7 @@ fn body(kind: Kind) -> Result<Body, Invalid> {
     Ok(match kind {
         Kind::Plain(plain) => Body::Plain { state: plain.state.to_vec() },
         Kind::Structure(_) => Body::Structure,
+        Kind::Fixture(_) => Body::Fixture,
         Kind::Door(door) => Body::Door { open: door.open },
         Kind::Storage(storage) => {
             let display = |display: v1::Display| {
@@ -137,6 +139,7 @@ impl From<&Entity> for internal::StoredEntity {
         let kind = match &entity.body {
             Body::Plain { state } => Kind::Plain(v1::Plain { state: state.clone().into() }),
             Body::Structure => Kind::Structure(v1::Structure {}),
+            Body::Fixture => Kind::Fixture(v1::Fixture::default()),
             Body::Door { open } => Kind::Door(v1::Door { open: *open }),
             Body::Storage(storage) => {
                 Kind::Storage(v1::Storage { display: storage.display.as_ref().map(Into::into) })
@@ -165,6 +168,7 @@ impl From<&Entity> for internal::StoredEntity {
             hook_data: entity.hook_data.clone().into(),
             provenance: entity.provenance.clone().into(),
             kind: Some(kind),
+            link: entity.link.map(|Link { object, revision, changed }| internal::StoredLink { object, revision, changed }),
         }
     }
 }

@@ -6,14 +6,12 @@ mod piece;
 mod players;
 mod record;
 
-use std::collections::BTreeSet;
-
 use worldkeep_api::{
     internal::{EntityRow, RecordRow},
     v1,
 };
 use worldkeep_formats::save::{Directory, Layer};
-use worldkeep_world::{Vec3, content::Content, entity::Body, time::MapTime};
+use worldkeep_world::{content::Content, entity::Body, time::MapTime};
 
 use self::piece::{Misfit, Piece};
 use crate::{Error, File, notes::Notes, provenance::Provenance};
@@ -65,6 +63,7 @@ pub fn write(
         losses: Notes::default(),
     };
     let mut pieces: Vec<_> = entities.iter().filter_map(|row| writer.piece(row)).collect();
+    pieces.retain(|piece| !piece.entity.is_fixture());
     pieces.sort_by_key(|piece| piece.entity.id);
     writer.skip_furniture(&mut pieces);
     for layer in Layer::BOTH {
@@ -87,14 +86,11 @@ pub fn write(
 impl Writer<'_> {
     /// What a pack itself places is part of the map and not of a save, unless the game's items are in it.
     fn skip_furniture(&mut self, pieces: &mut Vec<Piece>) {
-        let key = |asset, position: Vec3| (asset, position.to_array().map(f32::to_bits));
-        let placed: BTreeSet<_> =
-            self.content.buildables.iter().map(|it| key(it.asset, it.position)).collect();
         let is_furniture = |piece: &mut Piece| {
             let entity = &piece.entity;
             let mut items = entity.contents().into_iter().flat_map(|page| &page.items);
             piece.misfit(piece.layer().newest()) == Some(Misfit::NotTheGames)
-                && placed.contains(&key(entity.asset, entity.transform.position))
+                && entity.link.is_some()
                 && items.all(|placed| self.directory.legacy_id(placed.item.asset).is_none())
         };
         for Piece { entity, .. } in pieces.extract_if(.., is_furniture) {

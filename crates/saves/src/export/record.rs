@@ -51,7 +51,7 @@ impl Writer<'_> {
         let mut items = 0;
         let state = match &entity.body {
             Body::Plain { state } => state.clone(),
-            Body::Structure | Body::Vehicle(_) => Vec::new(),
+            Body::Structure | Body::Vehicle(_) | Body::Fixture => Vec::new(),
             &Body::Door { open } => Door { owner, group, open, tail }.write(),
             &Body::Generator(mut generator) => {
                 let kind =

@@ -3,7 +3,7 @@ use std::time::Duration;
 use worldkeep_api::internal::EntityRow;
 use worldkeep_formats::save::{Buildings, Container, Layer, Record};
 use worldkeep_saves::{Error, Export, Rows, read, write};
-use worldkeep_world::{content::Buildable, entity::Entity, inventory::Page};
+use worldkeep_world::{entity::{Body, Entity, Link}, inventory::Page};
 
 use crate::support::*;
 
@@ -126,14 +126,18 @@ fn a_player_with_no_steam_id_gets_no_file() {
 
 #[test]
 fn a_packs_own_crate_stops_an_export_only_while_the_games_items_are_in_it() {
-    let stocked = changed_crate(|it| it.asset = OWN);
+    let link = Some(Link { object: 1 << 32, revision: 1, changed: true });
+    let stocked = changed_crate(|it| (it.asset, it.link) = (OWN, link));
     let empty = changed_crate(|it| {
-        it.asset = OWN;
+        (it.asset, it.link) = (OWN, link);
         it.contents_mut().unwrap().items.clear();
     });
-    let (mut content, transform) = (game(), entities(&empty)[0].transform);
-    content.buildables.push(Buildable::new(OWN, transform.position, transform.rotation));
-    let export = |rows: &Rows| write(&content, "isle", &rows.entities, &[], NOW, UNIX, false);
-    assert_says(&export(&empty).unwrap().warnings, "the pack itself places");
-    assert!(export(&stocked).unwrap_err().to_string().contains("the game lacks (1)"));
+    assert_says(&export(&empty, false).unwrap().warnings, "the pack itself places");
+    assert!(export(&stocked, false).unwrap_err().to_string().contains("the game lacks (1)"));
+}
+
+#[test]
+fn power_12_a_fixture_is_no_part_of_a_save() {
+    let exported = export(&changed_crate(|it| it.body = Body::Fixture), false).unwrap();
+    assert_eq!((exported.counts.barricades, exported.warnings), (0, Vec::new()));
 }

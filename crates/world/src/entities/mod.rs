@@ -1,5 +1,6 @@
 //! One map's barricades, structures and vehicles on one shard, found by id, region, deadline or place.
 
+mod links;
 mod locks;
 mod roster;
 mod space;
@@ -31,6 +32,8 @@ pub struct Entities {
     rosters: BTreeMap<RegionId, Roster>,
     /// A vehicle, which may not be here yet, and a barricade on it.
     cargo: BTreeSet<(EntityId, EntityId)>,
+    /// A level object, and an entity that is linked to it.
+    links: BTreeSet<(u64, EntityId)>,
     space: Space,
     locks: Locks,
 }
@@ -43,6 +46,8 @@ struct Slot {
     runs_dry_at: Option<MapTime>,
     /// Whether it is a consumer on a vehicle whose power no rule has worked out yet.
     is_unwired: bool,
+    /// Whether it may have to follow its level object.
+    is_behind: bool,
 }
 
 impl Entities {
@@ -73,7 +78,7 @@ impl Entities {
         closed
     }
 
-    /// Works out shapes and deadlines again, for new content. Locks stay.
+    /// Works out shapes, deadlines and links again, for a new map. Locks stay.
     pub fn reindex(&mut self, map: &Map) {
         let old = std::mem::take(self);
         self.locks = old.locks;
@@ -167,7 +172,8 @@ impl Entities {
             (Body::Generator(generator), Some(kind)) => generator.runs_dry_at(kind),
             _ => None,
         };
-        self.list(Slot { entity, region, runs_dry_at, is_unwired });
+        let is_behind = self.is_behind(map, region, &entity);
+        self.list(Slot { entity, region, runs_dry_at, is_unwired, is_behind });
         self.locate(map, id);
         if has_moved {
             self.cargo_ids(id).into_iter().for_each(|id| self.locate(map, id));
@@ -181,6 +187,7 @@ impl Entities {
     fn list(&mut self, slot: Slot) {
         self.rosters.entry(slot.region).or_default().add(&slot);
         self.cargo.extend(slot.entity.vehicle.map(|vehicle| (vehicle, slot.entity.id)));
+        self.links.extend(slot.entity.link.map(|link| (link.object, slot.entity.id)));
         self.slots.insert(slot.entity.id, Box::new(slot));
     }
 
@@ -193,6 +200,9 @@ impl Entities {
         }
         if let Some(vehicle) = slot.entity.vehicle {
             self.cargo.remove(&(vehicle, id));
+        }
+        if let Some(link) = slot.entity.link {
+            self.links.remove(&(link.object, id));
         }
         Some(*slot)
     }

@@ -17,6 +17,7 @@ pub(crate) struct Roster {
     by_owner: BTreeSet<(PlayerId, MapTime, EntityId)>,
     running_dry: BTreeSet<(MapTime, EntityId)>,
     unwired: BTreeSet<EntityId>,
+    behind: BTreeSet<EntityId>,
 }
 
 impl Roster {
@@ -43,9 +44,14 @@ impl Roster {
         self.unwired.first().copied()
     }
 
-    pub(super) fn add(&mut self, Slot { entity, runs_dry_at, is_unwired, .. }: &Slot) {
+    pub fn next_behind(&self) -> Option<EntityId> {
+        self.behind.first().copied()
+    }
+
+    pub(super) fn add(&mut self, Slot { entity, runs_dry_at, is_unwired, is_behind, .. }: &Slot) {
         self.members.insert(entity.id);
         self.unwired.extend(is_unwired.then_some(entity.id));
+        self.behind.extend(is_behind.then_some(entity.id));
         self.running_dry.extend(runs_dry_at.map(|at| (at, entity.id)));
         if let Some(active) = entity.decays_from() {
             self.by_use[usize::from(entity.body == Body::Structure)].insert((active, entity.id));
@@ -56,6 +62,7 @@ impl Roster {
     pub(super) fn remove(&mut self, Slot { entity, runs_dry_at, .. }: &Slot) {
         self.members.remove(&entity.id);
         self.unwired.remove(&entity.id);
+        self.behind.remove(&entity.id);
         if let Some(at) = *runs_dry_at {
             self.running_dry.remove(&(at, entity.id));
         }

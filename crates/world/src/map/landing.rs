@@ -37,6 +37,8 @@ impl Map {
             .solids
             .in_line_with(point)
             .chain(built)
+            .copied()
+            .chain(self.level.solids_within(self.catalogue(), line, line))
             .filter_map(|solid| rest_on_shape(solid.triangles(), line));
         // A shape whose top is above the start is overhead, or the sphere starts inside it.
         let below = on_solids

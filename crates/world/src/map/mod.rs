@@ -4,7 +4,7 @@ mod landing;
 mod sight;
 pub(crate) mod solids;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use glam::Vec3;
 use rand::seq::IndexedRandom;
@@ -14,37 +14,31 @@ use crate::{
     Rng,
     action::MAX_NEW_ITEMS,
     content::{
-        BarricadeKind, Buildable, Catalogue, Content, InvalidContent, ItemKind, LootPoint, SpawnTarget,
+        BarricadeKind, Catalogue, Content, InvalidContent, ItemKind, LootPoint, SpawnTarget,
         StorageKind,
     },
     entity::Entity,
     ids::AssetId,
+    level::{Level, Revision},
     loot::{self, Odds},
     player::Pose,
     refusal::Refusal,
     space::{REGION_COUNT, RegionId},
 };
 
-/// Content that has passed [`Content::check`]. It never changes: an import makes a new one.
+/// Content that has passed [`Content::check`]. Only its level objects change: an import makes a new one.
 #[derive(Debug)]
 pub struct Map {
     content: Content,
     /// By region.
     loot_points: Vec<Vec<LootPoint>>,
-    buildables: BTreeMap<RegionId, Buildables>,
+    level: Level,
     odds: Odds,
     solids: Solids,
 }
 
-/// What one region starts with.
-#[derive(Debug, Default)]
-struct Buildables {
-    list: Vec<Buildable>,
-    /// For them, and for as many default items as they can hold.
-    ids_needed: u64,
-}
-
 impl Map {
+    /// It has no level objects until it is given a revision of them.
     pub fn new(mut content: Content) -> Result<Self, InvalidContent> {
         content.catalogue.add_placeholders();
         content.check()?;
@@ -53,10 +47,9 @@ impl Map {
             let region = RegionId::containing(point.position).expect("checked loot points are in the world");
             loot_points[region.index() as usize].push(*point);
         }
-        let buildables = buildables_by_region(&content);
         Ok(Self {
             loot_points,
-            buildables,
+            level: Level::new(&content.catalogue),
             odds: Odds::new(&content),
             solids: Solids::new(&content),
             content,
@@ -67,23 +60,35 @@ impl Map {
         &self.content
     }
 
+    /// Takes in a revision of the level objects, at a cost that depends only on its size.
+    /// [`Entities::recheck`](crate::entities::Entities::recheck) must follow for each object in it.
+    pub fn apply(&mut self, revision: &Revision) {
+        self.level.apply(&self.content.catalogue, revision);
+    }
+
+    /// The revision of its level objects.
+    pub fn revision(&self) -> u64 {
+        self.level.revision()
+    }
+
     pub fn loot_points_in(&self, region: RegionId) -> usize {
         self.loot_points(region).len()
     }
 
-    /// The most ids that one [`Region::advance`](crate::region::Region::advance) can use.
+    /// The ids with which [`Region::advance`](crate::region::Region::advance) gets further: for the loot, for
+    /// one buildable with its items, and for an action that may be waiting.
     pub fn ids_needed_in(&self, region: RegionId) -> u64 {
-        self.loot_points_in(region) as u64 + self.buildables.get(&region).map_or(0, |built| built.ids_needed)
+        self.loot_points_in(region) as u64 + 2 * MAX_NEW_ITEMS
     }
 
-    /// What a barricade or structure is built from. A vehicle's asset is not of the catalogue.
+    /// What a barricade or structure is built from.
     pub fn kind_of(&self, entity: &Entity) -> Option<&BarricadeKind> {
-        self.catalogue().barricade(entity.asset).filter(|_| !entity.is_vehicle())
+        self.catalogue().barricade(entity.asset).filter(|_| entity.is_built())
     }
 
     /// Whether it is a consumer (POWER-12).
     pub fn needs_power(&self, entity: &Entity) -> bool {
-        self.kind_of(entity).is_some_and(|kind| kind.needs_power)
+        entity.is_fixture() || self.kind_of(entity).is_some_and(|kind| kind.needs_power)
     }
 
     /// One of the map's player spawns. A map with none starts players on the ground at its middle.
@@ -113,12 +118,12 @@ impl Map {
         &self.loot_points[region.index() as usize]
     }
 
-    pub(crate) fn buildables(&self, region: RegionId) -> &[Buildable] {
-        self.buildables.get(&region).map_or(&[], |built| &built.list)
+    pub(crate) fn level(&self) -> &Level {
+        &self.level
     }
 
     pub(crate) fn storage_kind_of(&self, entity: &Entity) -> Option<&StorageKind> {
-        self.catalogue().storage(entity.asset).filter(|_| !entity.is_vehicle())
+        self.catalogue().storage(entity.asset).filter(|_| entity.is_built())
     }
 
     /// How long a structure or barricade lasts unused, if not for ever.
@@ -146,24 +151,4 @@ impl Map {
         let asset = self.odds.roll(&self.content, point.table, rng)?;
         Some((asset, self.tangible_kind(asset).ok()?))
     }
-}
-
-/// Those outside the world are left out.
-fn buildables_by_region(content: &Content) -> BTreeMap<RegionId, Buildables> {
-    let most_items = |storage: &StorageKind| {
-        let copies: u64 = storage.default_items.iter().map(|default| u64::from(default.copies)).sum();
-        copies.min(u64::from(storage.size.width) * u64::from(storage.size.height)).min(MAX_NEW_ITEMS - 1)
-    };
-    let mut items_by_asset = BTreeMap::new();
-    let mut regions = BTreeMap::<_, Buildables>::new();
-    for buildable in &content.buildables {
-        let Some(region) = RegionId::containing(buildable.position) else { continue };
-        let items = items_by_asset
-            .entry(buildable.asset)
-            .or_insert_with(|| content.catalogue.storage(buildable.asset).map_or(0, most_items));
-        let built = regions.entry(region).or_default();
-        built.list.push(*buildable);
-        built.ids_needed += 1 + *items;
-    }
-    regions
 }

@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::landing::RADIUS;
 use crate::{
-    content::{Content, LevelObject},
+    content::{Content, LevelObject, ObjectIndex},
     space::{
         OrientedBox, REGION_COUNT, REGION_METRES, REGIONS_PER_SIDE, RegionId, WORLD_HALF_METRES, rotation_of,
     },
@@ -41,7 +41,7 @@ impl Solid {
     }
 
     /// The least and greatest x and z at which a falling item can touch it.
-    fn shadow(&self) -> (DVec2, DVec2) {
+    pub fn shadow(&self) -> (DVec2, DVec2) {
         let (least, most) = self.bounds();
         (least.xz() - RADIUS, most.xz() + RADIUS)
     }
@@ -63,7 +63,7 @@ impl Solid {
     }
 }
 
-fn regions_between(least: DVec2, most: DVec2) -> impl Iterator<Item = RegionId> {
+pub(crate) fn regions_between(least: DVec2, most: DVec2) -> impl Iterator<Item = RegionId> {
     let cells = |least: f64, most: f64| {
         let cell = |metres: f64| ((metres + f64::from(WORLD_HALF_METRES)) / f64::from(REGION_METRES)).floor();
         cell(least) as u32..(cell(most) + 1.0).min(REGIONS_PER_SIDE.into()) as u32
@@ -73,29 +73,31 @@ fn regions_between(least: DVec2, most: DVec2) -> impl Iterator<Item = RegionId> 
 
 /// Each level object with the boxes of its kind, which is found by GUID, else by legacy id.
 pub(crate) fn boxes_of_objects(content: &Content) -> impl Iterator<Item = (&LevelObject, &[OrientedBox])> {
-    // Reversed, so that the first of two kinds with one name wins.
-    let kinds = || content.catalogue.objects.iter().rev();
-    let by_guid: BTreeMap<_, _> =
-        kinds().filter(|kind| !kind.guid.is_nil()).map(|kind| (kind.guid, kind)).collect();
-    let by_legacy_id: BTreeMap<_, _> =
-        kinds().filter(|kind| kind.legacy_id != 0).map(|kind| (kind.legacy_id, kind)).collect();
-    content.objects.iter().filter_map(move |object| {
-        let kind = by_guid.get(&object.guid).or_else(|| by_legacy_id.get(&object.legacy_id))?;
-        Some((object, kind.boxes.as_slice()))
-    })
+    let (catalogue, kinds) = (&content.catalogue, ObjectIndex::new(&content.catalogue));
+    let with_boxes = move |object| Some((object, kinds.kind_of(catalogue, object)?.boxes.as_slice()));
+    content.objects.iter().filter_map(with_boxes)
+}
+
+/// From an object's own frame to the world's.
+pub(crate) fn frame_of(object: &LevelObject) -> DAffine3 {
+    let (scale, rotation) = (object.scale.as_dvec3(), rotation_of(object.rotation).as_dquat().normalize());
+    DAffine3::from_scale_rotation_translation(scale, rotation, object.position.as_dvec3())
+}
+
+fn own_solids(content: &Content) -> impl Iterator<Item = Solid> {
+    content.boxes.iter().map(|shape| Solid::new(shape, DAffine3::IDENTITY))
 }
 
 /// The map's own boxes, then those of its objects.
 pub(crate) fn solids_of(content: &Content) -> impl Iterator<Item = Solid> {
     let of_objects = boxes_of_objects(content).flat_map(|(object, boxes)| {
-        let (scale, rotation) =
-            (object.scale.as_dvec3(), rotation_of(object.rotation).as_dquat().normalize());
-        let frame = DAffine3::from_scale_rotation_translation(scale, rotation, object.position.as_dvec3());
+        let frame = frame_of(object);
         boxes.iter().map(move |shape| Solid::new(shape, frame))
     });
-    content.boxes.iter().map(|shape| Solid::new(shape, DAffine3::IDENTITY)).chain(of_objects)
+    own_solids(content).chain(of_objects)
 }
 
+/// The map's own boxes. Those of objects change, and are kept with the level.
 #[derive(Debug)]
 pub(super) struct Solids {
     all: Vec<Solid>,
@@ -112,7 +114,7 @@ struct Shadow {
 
 impl Solids {
     pub fn new(content: &Content) -> Self {
-        let all: Vec<_> = solids_of(content).collect();
+        let all: Vec<_> = own_solids(content).collect();
         let mut by_region = vec![Vec::new(); REGION_COUNT.into()];
         for (solid, index) in all.iter().zip(0..) {
             let (least, most) = solid.shadow();

@@ -1,5 +1,6 @@
 //! The ground items of one region, and its timers.
 
+mod modelling;
 mod pile;
 mod upkeep;
 
@@ -8,6 +9,7 @@ use crate::{
     effects::{Cause, Effects, GroundChange, Place},
     ids::ItemId,
     item::GroundItem,
+    level::Built,
     space::{RegionId, Sphere},
     time::MapTime,
 };
@@ -17,8 +19,7 @@ use crate::{
 pub struct Timers {
     /// Whether it has had its first loot (LOOT-1).
     pub filled: bool,
-    /// Whether the map's buildables have been placed in it.
-    pub built: bool,
+    pub built: Built,
     pub last_respawn: MapTime,
 }
 
@@ -28,6 +29,7 @@ pub struct Region {
     timers: Timers,
     /// Holds off the next respawn after one whose attempts all failed. It is not worth a write.
     retry_at: MapTime,
+    may_lack_fixtures: bool,
     pile: Pile,
 }
 
@@ -35,7 +37,7 @@ impl Region {
     pub fn new(id: RegionId, timers: Timers, items: impl IntoIterator<Item = GroundItem>) -> Self {
         let mut pile = Pile::new(id);
         items.into_iter().for_each(|item| pile.insert(item));
-        Self { id, timers, retry_at: MapTime::default(), pile }
+        Self { id, timers, retry_at: MapTime::default(), may_lack_fixtures: false, pile }
     }
 
     pub fn id(&self) -> RegionId {

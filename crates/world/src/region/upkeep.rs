@@ -14,7 +14,7 @@ use crate::{
     ids::ItemId,
     item::GroundItem,
     loot,
-    rules::chores::{self, Chore},
+    rules::chores::Chore,
     space::Sphere,
     time::MapTime,
 };
@@ -27,14 +27,15 @@ const SHORTEST_RESPAWN: Duration = Duration::from_secs(1);
 impl Region {
     /// When [`Self::advance`] next has work. Any change to the region, its entities or the map may move it.
     pub fn next_deadline(&self, map: &Map, entities: &Entities) -> Option<MapTime> {
-        if self.needs_building(map) {
+        if self.is_behind(map, entities) {
             return Some(MapTime(0));
         }
         let chore = Chore::next(map, entities, self.id).map(|(at, _)| at);
         chore.into_iter().chain(self.next_loot_deadline(map)).min()
     }
 
-    /// Does what is due, for at most `budget` entities and `budget` despawning items.
+    /// Does what is due, for at most `budget` entities and `budget` despawning items. Following the
+    /// level objects has no budget.
     ///
     /// # Panics
     /// If there are fewer ids than [`Map::ids_needed_in`] this region.
@@ -49,12 +50,7 @@ impl Region {
 
     fn advance_entities(&mut self, context: &mut Context, budget: usize, effects: &mut Effects) {
         let (map, now) = (context.map, context.now);
-        if self.needs_building(map) {
-            self.timers.built = true;
-            for buildable in map.buildables(self.id) {
-                effects.append(chores::place_buildable(context, self, buildable));
-            }
-        }
+        self.follow_level(context, effects);
         for _ in 0..budget {
             let due = Chore::next(map, context.entities, self.id).filter(|&(at, _)| at <= now);
             let Some((_, chore)) = due else { break };
@@ -86,10 +82,6 @@ impl Region {
         }
         let expiry = self.next_expiry(map).map(|(at, _)| at);
         expiry.into_iter().chain(self.next_respawn(map)).min()
-    }
-
-    fn needs_building(&self, map: &Map) -> bool {
-        !self.timers.built && !map.buildables(self.id).is_empty()
     }
 
     fn needs_filling(&self, map: &Map) -> bool {

@@ -5,13 +5,13 @@ use glam::Vec3;
 use super::draft::{Draft, Loose};
 use crate::{
     action::{MAX_NEW_ITEMS, NewEntity, NewKind},
-    content::{BarricadeKind, Buildable, DefaultItem, ItemKind, Role},
+    content::{BarricadeKind, DefaultItem, ItemKind, Role},
     effects::{Cause, Place},
     entities::{MAX_ENTITIES_PER_REGION, MAX_ENTITIES_PER_VEHICLE},
     entity::{Body, Display, Entity, Generator, MAX_TRUNK_SIDE, Storage, Target, Transform, Vehicle},
     fuel,
     hooks::Placing,
-    ids::{EntityId, ItemId, PlayerId},
+    ids::{EntityId, ItemId},
     inventory::{MAX_INVENTORY_BYTES, Page, Placed},
     loot::{self, FULL_QUALITY},
     refusal::Refusal,
@@ -74,23 +74,6 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Makes one of the map's own, which is nobody's and never decays.
-    pub fn place_buildable(&mut self, buildable: &Buildable) -> Result<(), Refusal> {
-        let Buildable { asset, position, rotation, .. } = *buildable;
-        let placing = Placing {
-            asset,
-            transform: Transform { position, rotation },
-            owner: PlayerId::default(),
-            group: 0,
-        };
-        let item_kind = self.map.catalogue().items.get(&asset);
-        let plain = BarricadeKind::default();
-        let kind = self.map.catalogue().barricade(asset).unwrap_or(&plain);
-        self.erect(placing, kind, item_kind.map_or(&[], |kind| &kind.state), None)?;
-        self.subject_mut().active = None;
-        Ok(())
-    }
-
     pub fn move_vehicle(&mut self, transform: Transform) -> Result<(), Refusal> {
         if !self.subject().is_vehicle() {
             return Err(Refusal::WrongKind);
@@ -142,7 +125,7 @@ impl<'a> Draft<'a> {
         if fits { Ok(()) } else { Err(Refusal::TooManyEntities) }
     }
 
-    fn add(&mut self, placing: Placing, body: Body, health: u32) -> Result<(), Refusal> {
+    pub fn add(&mut self, placing: Placing, body: Body, health: u32) -> Result<(), Refusal> {
         self.require_room(self.region().id(), 1)?;
         let Placing { asset, transform, owner, group } = placing;
         let entity = Entity::new(EntityId(self.next_id().0), asset, transform, body);
@@ -152,7 +135,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Makes a barricade or structure at full health, from an item with this `state`.
-    fn erect(
+    pub fn erect(
         &mut self,
         placing: Placing,
         kind: &BarricadeKind,

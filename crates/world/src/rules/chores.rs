@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use crate::{
-    Context, Map, content::Buildable, effects::Effects, entities::Entities, entity::Target, ids::EntityId,
+    Context, Map, effects::Effects, entities::Entities, entity::Target, ids::EntityId, level::{Model, Step},
     refusal::Refusal, region::Region, space::RegionId, time::MapTime,
 };
 
@@ -47,8 +47,12 @@ impl Chore {
 }
 
 /// Does nothing in a region that is full.
-pub(crate) fn place_buildable(context: &mut Context, region: &mut Region, buildable: &Buildable) -> Effects {
-    without_player(context, region, |draft| draft.place_buildable(buildable)).unwrap_or_default()
+pub(crate) fn take_birth(context: &mut Context, region: &mut Region, model: &Model) -> Effects {
+    without_player(context, region, |draft| draft.take_birth(model)).unwrap_or_default()
+}
+
+pub(crate) fn take_step(context: &mut Context, region: &mut Region, id: EntityId, step: Step) -> Effects {
+    without_player(context, region, |draft| draft.take_step(id, step)).expect("the entity is in the region")
 }
 
 fn without_player(

@@ -43,7 +43,7 @@ pub(super) struct Draft<'a> {
 pub(super) struct Staged {
     /// The one that the action made or is about.
     pub subject: Option<Entity>,
-    /// The subject's new region, if it is a vehicle that has moved.
+    /// The subject's region, if it has moved.
     pub moved_to: Option<RegionId>,
     /// Those that changed along with the subject.
     pub others: BTreeMap<EntityId, Entity>,

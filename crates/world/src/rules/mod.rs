@@ -8,6 +8,7 @@ mod commit;
 mod draft;
 mod ground;
 mod life;
+mod modelling;
 mod pages;
 mod placing;
 mod power;
@@ -40,6 +41,7 @@ pub fn act(
     let mut draft = Draft::new(context, by_player.then_some(player), region.as_deref());
     draft.run(action)?;
     draft.check_sizes(player)?;
+    draft.note_change();
     Ok(draft.finish().commit(context, by_player.then_some(player), region))
 }
 

@@ -10,6 +10,9 @@ use crate::{
 impl<'a> Draft<'a> {
     pub fn use_entity(&mut self, target: Target, verb: &Verb) -> Result<(), Refusal> {
         self.select(target)?;
+        if self.subject().is_fixture() && !matches!(verb, Verb::SetPowerOverride { .. }) {
+            return Err(Refusal::WrongKind);
+        }
         match *verb {
             Verb::Open { quick_grab } => self.open(target, quick_grab),
             Verb::RotateDisplay { rotation } => self.rotate_display(rotation),

@@ -114,7 +114,7 @@ fn a_full_region_takes_no_more_entities() {
 }
 
 #[test]
-fn a_map_s_buildables_are_placed_once_and_are_nobody_s_for_ever() {
+fn obj_2_a_map_s_buildables_are_placed_once_and_are_nobody_s_for_ever() {
     let mut game = Game::base_with(|content| {
         (content.settings.arena, content.settings.barricade_decay_seconds) = (true, 1.0);
         storage_kind(content, CRATE).default_items =
@@ -123,17 +123,14 @@ fn a_map_s_buildables_are_placed_once_and_are_nobody_s_for_ever() {
             .map(|(asset, position)| Buildable::new(asset, position, Vec3::ZERO))
             .into();
     });
-    let ids = game.ids.remaining();
     assert_eq!(game.deadline(), Some(0));
     let effects = game.advance(0, 1);
     assert_eq!((effects.entities.len(), effects.moves.len()), (2, 12));
-    assert_eq!(ids - game.ids.remaining(), game.map.ids_needed_in(game.region.id()));
     let [chest, unknown] = [0, 1].map(|index| effects.entities[index].id);
     assert_eq!(game.entity(unknown).body, Body::Plain { state: vec![] });
     game.apply(chest, OPEN);
     assert_eq!(game.denied(chest, Verb::Salvage), Refusal::NoAccess);
     game.import_again(|_| {});
-    assert!(game.region.timers().built);
     assert_eq!(game.deadline(), None);
 }
 

@@ -9,7 +9,7 @@ pub use worldkeep_world::{
     player::*, refusal::Refusal, region::*, space::*, time::MapTime,
 };
 
-use crate::script::Script;
+use crate::{editing::{Revision, born}, script::Script};
 
 pub const CAN: AssetId = AssetId(1);
 /// 4×2, for the primary holster.
@@ -120,6 +120,14 @@ pub fn stored_can(id: u64, position: Vec3, since: u64, dropped: bool) -> GroundI
     GroundItem { item, position, since: MapTime(since), dropped }
 }
 
+/// Its objects are revision 1.
+fn import(content: Content) -> Map {
+    let pieces = content.map_objects().filter_map(|object| born(object, 1)).collect();
+    let mut map = Map::new(content).unwrap();
+    map.apply(&Revision { number: 1, pieces, removed: Vec::new() });
+    map
+}
+
 pub struct Game {
     pub map: Map,
     pub now: MapTime,
@@ -146,7 +154,7 @@ impl Game {
         let mut ids = IdPool::default();
         ids.add_block(1..1_000_000);
         Self {
-            map: Map::new(content).unwrap(),
+            map: import(content),
             now: MapTime(0),
             rng: Rng::seed_from_u64(1),
             ids,
@@ -162,7 +170,7 @@ impl Game {
     pub fn import_again(&mut self, edit: impl FnOnce(&mut Content)) {
         let mut content = self.map.content().clone();
         edit(&mut content);
-        self.map = Map::new(content).unwrap();
+        self.map = import(content);
         self.entities.reindex(&self.map);
     }
 

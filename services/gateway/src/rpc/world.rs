@@ -140,7 +140,7 @@ impl WorldService for Gateway {
             let built = nearby
                 .entity
                 .as_ref()
-                .filter(|entity| !matches!(entity.kind, Some(v1::entity::Kind::VehicleBody(_))));
+                .filter(|entity| !matches!(entity.kind, Some(v1::entity::Kind::VehicleBody(_) | v1::entity::Kind::Fixture(_))));
             nearby.name = built.map_or("", |entity| catalogue.name_of(entity.asset)).to_owned();
         }
         Ok(Response::new(seen))

@@ -54,20 +54,21 @@ pub async fn take(transaction: &mut Transaction, batch: &CommitRequest) -> Resul
     transaction.execute_together(statements).await.map(drop)
 }
 
-type RegionColumns = (i64, i64, i64, bool, i64, i64, i64, bool);
+type RegionColumns = (i64, i64, i64, bool, i64, i64, i64, i64, i64);
 
 /// Those of the claimed regions that the lease holds.
 pub async fn held_regions(transaction: &mut Transaction, batch: &CommitRequest) -> Result<Vec<RegionRow>> {
     let mut held = Vec::new();
     for set in &batch.claimed_regions {
         let regions = Sql::new(
-            "SELECT region, version, epoch, filled, last_respawn_ms, time_ms, entities_version, built FROM regions
-             WHERE map_id = $2 AND region {in}($3) AND holder = $1 ORDER BY region",
+            "SELECT region, version, epoch, filled, last_respawn_ms, time_ms, entities_version,
+                    built_revision, built_next_id
+             FROM regions WHERE map_id = $2 AND region {in}($3) AND holder = $1 ORDER BY region",
         );
         let rows: Vec<RegionColumns> =
             transaction.query(regions.bind(batch.lease).bind(set.map_id).bind(indices(set))).await?;
         held.extend(rows.into_iter().map(|row| {
-            let (region, version, epoch, filled, last_respawn_ms, time_ms, entities_version, built) = row;
+            let (region, version, epoch, filled, last_respawn_ms, time_ms, entities_version, built, next_id) = row;
             RegionRow {
                 map_id: set.map_id,
                 region: region as u32,
@@ -77,7 +78,8 @@ pub async fn held_regions(transaction: &mut Transaction, batch: &CommitRequest) 
                 last_respawn_ms: last_respawn_ms as u64,
                 time_ms: time_ms as u64,
                 entities_version: entities_version as u64,
-                built,
+                built_revision: built as u64,
+                built_next_id: next_id as u64,
             }
         }));
     }

@@ -26,7 +26,8 @@ fn regions(batch: &CommitRequest) -> Sql<'_> {
     Sql::new(
         "UPDATE regions
          SET version = given.version, filled = given.filled, last_respawn_ms = given.last_respawn_ms,
-             time_ms = given.time_ms, entities_version = given.entities_version, built = given.built
+             time_ms = given.time_ms, entities_version = given.entities_version,
+             built_revision = given.built_revision, built_next_id = given.built_next_id
          FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region
            AND holder = given.lease",
     )
@@ -38,7 +39,8 @@ fn regions(batch: &CommitRequest) -> Sql<'_> {
     .column("last_respawn_ms", rows().map(|row| row.last_respawn_ms))
     .column("time_ms", rows().map(|row| row.time_ms))
     .column("entities_version", rows().map(|row| row.entities_version))
-    .column("built", rows().map(|row| row.built))
+    .column("built_revision", rows().map(|row| row.built_revision))
+    .column("built_next_id", rows().map(|row| row.built_next_id))
     .each_row_or("the batch writes a region that its lease does not hold")
 }
 

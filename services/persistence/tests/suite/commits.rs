@@ -40,7 +40,8 @@ async fn a_batch_is_read_back_as_written(cluster: Cluster) {
         last_respawn_ms: 5,
         time_ms: 6,
         entities_version: 7,
-        built: true,
+        built_revision: 3,
+        built_next_id: 1 << 32,
     };
     let (regions, records) = (vec![RegionRow { epoch: 99, ..region }], vec![record(awkward, &[4])]);
     shard.commit(CommitRequest { regions, records, ..making([1, 2, i64::MAX as u64]) }).await;

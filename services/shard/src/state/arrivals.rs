@@ -13,13 +13,13 @@ use worldkeep_api::{
 };
 use worldkeep_world::{
     content::Role,
-    effects::{CloseReason, EntityChange},
+    effects::EntityChange,
     entity::Entity,
     ids::{EntityId, PlayerId},
     space::RegionId,
 };
 
-use super::Shard;
+use super::{Shard, batch::Author};
 
 const SAME_PLACE_METRES: f32 = 0.01;
 
@@ -73,31 +73,33 @@ impl Shard {
 
     fn take_arrivals(&mut self, key: RegionKey, rows: Vec<EntityRow>) {
         let untouched = |entity: &&Entity| {
-            entity.owner.is_empty()
-                && entity.active.is_none()
+            let is_changed = entity.link.is_some_and(|link| link.changed);
+            entity.buildable().is_some()
+                && entity.owner.is_empty()
                 && entity.provenance.is_empty()
-                && entity.contents().is_none_or(|page| page.items.is_empty())
+                && (!is_changed || entity.contents().is_none_or(|page| page.items.is_empty()))
         };
         let mut buildables: Vec<_> = self
             .served(key.map)
             .entities
             .in_region(key.region)
             .filter(untouched)
-            .map(|entity| (entity.id, entity.asset, entity.transform.position, entity.vehicle))
+            .map(|entity| (entity.id, entity.asset, entity.transform.position))
             .collect();
         let mut changes = Vec::new();
-        for entity in rows.into_iter().filter_map(|row| self.read_entity(row)).collect::<Vec<_>>() {
+        for mut entity in rows.into_iter().filter_map(|row| self.read_entity(row)).collect::<Vec<_>>() {
             // A save holds its own copy of each of the map's buildables, which takes the original's place.
-            let original = buildables.iter().position(|&(_, asset, position, vehicle)| {
+            let original = buildables.iter().position(|&(_, asset, position)| {
                 asset == entity.asset
                     && position.distance(entity.transform.position) < SAME_PLACE_METRES
-                    && vehicle.or(entity.vehicle).is_none()
+                    && entity.vehicle.is_none()
             });
             if let Some(index) = original.filter(|_| !entity.provenance.is_empty()) {
                 let (id, ..) = buildables.swap_remove(index);
-                self.unlock(key.map, id, CloseReason::Destroyed);
-                self.served(key.map).entities.remove(id);
-                changes.push(EntityChange { id, from: Some(key.region), to: None, visible: true });
+                let effects = self.run_rule(key.map, Some(key.region), |context, region| {
+                    region.expect("it is held").supersede(context, id, &mut entity)
+                });
+                self.write_effects(key.map, Some(key.region), Author::default(), &effects);
             }
             let served = self.served(key.map);
             assert!(served.holding(entity.id).is_none(), "an entity arrived that was here already");

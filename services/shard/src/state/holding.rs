@@ -9,6 +9,7 @@ use worldkeep_api::{
 use worldkeep_world::{
     Map,
     item::GroundItem,
+    level::Built,
     region::{Region, Timers},
     space::RegionId,
     time::MapTime,
@@ -110,6 +111,7 @@ impl Shard {
             self.batch.ask().claimed_regions.push(internal::RegionSet { map_id, regions: wanted });
         } else if !has_share && regions.is_empty() && claims.loading.is_empty() && !claims.loading_content {
             self.maps.remove(&map_id);
+            self.outputs.push_back(Output::ForgetMap(map_id));
             self.report_soon();
         }
     }
@@ -148,8 +150,8 @@ impl Shard {
 
     pub fn handle_regions(&mut self, map: MapId, regions: Vec<LoadedRegion>) {
         for LoadedRegion { id, row, items, entities } in regions {
-            let timers =
-                Timers { filled: row.filled, built: row.built, last_respawn: MapTime(row.last_respawn_ms) };
+            let built = Built { revision: row.built_revision, next_id: row.built_next_id };
+            let timers = Timers { filled: row.filled, built, last_respawn: MapTime(row.last_respawn_ms) };
             let layers = [row.version, row.entities_version]
                 .map(|version| Published { version, ..Default::default() });
             let held = HeldRegion {
@@ -168,7 +170,7 @@ impl Shard {
             served.neighbours.remove(&id);
             served.entities.remove_region(id);
             self.load_entities(RegionKey { map, region: id }, entities);
-            self.served(map).schedule(id);
+            self.served(map).review(id);
         }
         // The placement may have changed meanwhile.
         self.served(map).claims.settled = false;
@@ -181,7 +183,7 @@ impl Shard {
         served.entities.reindex(&map);
         (served.map, served.claims.content_version, served.claims.loading_content) =
             (Some(map), version, false);
-        RegionId::all().for_each(|region| served.schedule(region));
+        RegionId::all().for_each(|region| served.review(region));
         self.load_hooks(id, true);
         self.report_soon();
         self.note_placement();

@@ -7,6 +7,7 @@ mod actions;
 mod arrivals;
 mod batch;
 mod containers;
+mod edits;
 mod holding;
 mod leaving;
 mod neighbours;
@@ -86,8 +87,11 @@ pub enum Output {
         player: PlayerId,
         address: Option<String>,
     },
-    /// Answer with `handle_content`.
+    /// Answer with `handle_content`. From then on, pass each edit of its objects to `handle_edit`, and call
+    /// `handle_content` again if they are replaced.
     LoadContent(MapId),
+    /// Pass on nothing more of this map.
+    ForgetMap(MapId),
     /// Answer with `handle_regions`.
     LoadRegions(MapId, Vec<internal::RegionRow>),
     /// Pass the changes of these regions' entities to `handle_neighbour`, and no others.

@@ -27,7 +27,7 @@ use super::{Shard, containers::Viewer, holding::Claims, subscriptions::Published
 use crate::clock::MapClock;
 
 pub struct ServedMap {
-    /// `None` until the content has loaded. No region is claimed before.
+    /// `None` until the content and the level objects have loaded. No region is claimed before.
     pub map: Option<Map>,
     pub clock: MapClock,
     pub regions: BTreeMap<RegionId, HeldRegion>,
@@ -35,6 +35,8 @@ pub struct ServedMap {
     pub entities: Entities,
     /// Other shards' regions that border on held ones.
     pub neighbours: BTreeSet<RegionId>,
+    /// Regions that reflect a newer revision of the level objects than `map` has.
+    pub ahead: BTreeSet<RegionId>,
     /// When each region next has work.
     pub deadlines: BTreeSet<(MapTime, RegionId)>,
     /// Where to say that a player's container has closed.
@@ -64,6 +66,7 @@ impl ServedMap {
             regions: BTreeMap::new(),
             entities: Entities::default(),
             neighbours: BTreeSet::new(),
+            ahead: BTreeSet::new(),
             deadlines: BTreeSet::new(),
             viewers: BTreeMap::new(),
             claims: Claims::default(),
@@ -81,6 +84,14 @@ impl ServedMap {
             previous.map(|time| self.deadlines.remove(&(time, id)));
             self.deadlines.extend(deadline.map(|time| (time, id)));
         }
+    }
+
+    /// Looks a region over, once it or the map has loaded.
+    pub fn review(&mut self, id: RegionId) {
+        let (Some(map), Some(held)) = (&self.map, self.regions.get_mut(&id)) else { return };
+        held.region.recheck_fixtures(map);
+        self.ahead.extend(held.region.is_ahead_of(map).then_some(id));
+        self.schedule(id);
     }
 
     /// The held region that an entity is in. An outline is in none.

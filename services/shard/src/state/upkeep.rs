@@ -13,13 +13,16 @@ use super::{ReplyTo, Shard, batch::Author};
 const TIMER_BUDGET: usize = 2048;
 
 impl Shard {
-    /// Whether the region is here and can be shown or acted in. Its first loot and buildables are made
-    /// if they are due.
+    /// Whether the region is here and can be shown or acted in. It first gets its first loot, and follows
+    /// the level objects, if that is due.
     pub(super) fn prepare(&mut self, key: RegionKey) -> bool {
-        match self.held(key).map(|held| held.region.timers()) {
-            None => false,
-            Some(timers) => (timers.filled && timers.built) || self.advance(key, 0).is_some(),
-        }
+        let is_behind = |shard: &Self| {
+            let served = shard.maps.get(&key.map)?;
+            Some(served.regions.get(&key.region)?.region.is_behind(served.map.as_ref()?, &served.entities))
+        };
+        let Some(filled) = self.held(key).map(|held| held.region.timers().filled) else { return false };
+        (filled && is_behind(self) == Some(false))
+            || (self.advance(key, 0).is_some() && is_behind(self) == Some(false))
     }
 
     pub(super) fn clear(&mut self, to: ReplyTo, clear: internal::ClearRegion) {

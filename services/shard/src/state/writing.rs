@@ -106,7 +106,8 @@ impl Shard {
             version,
             entities_version,
             filled: timers.filled,
-            built: timers.built,
+            built_revision: timers.built.revision,
+            built_next_id: timers.built.next_id,
             last_respawn_ms: timers.last_respawn.0,
             ..held.stored
         };
