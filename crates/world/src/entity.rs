@@ -183,7 +183,8 @@ impl Entity {
 
     /// Whether the two agree in all that a player can change. Power and use are not part of that.
     pub(crate) fn is_in_state_of(&self, other: &Self) -> bool {
-        (self.health, &self.owner, self.group, &self.body) == (other.health, &other.owner, other.group, &other.body)
+        (self.health, &self.owner, self.group, &self.body)
+            == (other.health, &other.owner, other.group, &other.body)
     }
 
     /// What a display shows (STORE-9).
@@ -219,7 +220,10 @@ impl Entity {
             (Body::Vehicle(a), Body::Vehicle(b)) => a.locked == b.locked,
             (a, b) => a == b,
         };
-        same_body && self.owner == other.owner && self.buildable() == other.buildable() && outside(self) == outside(other)
+        same_body
+            && self.owner == other.owner
+            && self.buildable() == other.buildable()
+            && outside(self) == outside(other)
     }
 
     /// A container's grid, or a vehicle's trunk.

@@ -84,7 +84,9 @@ async fn read(id: MapId, update: Update, host: &Host, persistence: &PersistenceC
 fn revision(number: u64, rows: impl IntoIterator<Item = internal::ObjectRow>, removed: Vec<u64>) -> Revision {
     let piece = |row: internal::ObjectRow| {
         let id = row.object.as_ref().map_or(0, |object| object.id);
-        Piece::try_from(row).inspect_err(|cause| tracing::error!("object {id} is left out of play: {cause}")).ok()
+        Piece::try_from(row)
+            .inspect_err(|cause| tracing::error!("object {id} is left out of play: {cause}"))
+            .ok()
     };
     Revision { number, pieces: rows.into_iter().filter_map(piece).collect(), removed }
 }

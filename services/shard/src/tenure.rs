@@ -147,7 +147,11 @@ impl<'a> Tenure<'a> {
             persistence,
             lease,
             shard: Shard::new(lease, period, host.random()),
-            maps: Maps::new(host.clone(), persistence.clone(), peers::level(host, &config.secret, &config.persistence)),
+            maps: Maps::new(
+                host.clone(),
+                persistence.clone(),
+                peers::level(host, &config.secret, &config.persistence),
+            ),
             links: BTreeMap::new(),
             peers: BTreeMap::new(),
             asks: BTreeMap::new(),

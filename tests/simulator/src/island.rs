@@ -4,8 +4,8 @@ use worldkeep_api::v1;
 use worldkeep_world::{
     Vec3,
     content::{
-        BarricadeKind, Content, GeneratorKind, ItemKind, LootPoint, LootSource, LootTable, PlayerSpawn, Role,
-        Size, Span, StorageKind, Tier,
+        BarricadeKind, Content, DefaultItem, GeneratorKind, ItemKind, LootPoint, LootSource, LootTable,
+        Origin, PlayerSpawn, Role, Size, Span, SpawnTarget, StorageKind, Tier,
     },
     ids::AssetId,
 };
@@ -19,6 +19,8 @@ pub const COINS: u32 = 3;
 pub const CRATE: u32 = 4;
 pub const GENERATOR: u32 = 5;
 pub const LAMP: u32 = 6;
+/// Starts with two axes. Only the editor places it, and no player opens it.
+pub const CHEST: u32 = 7;
 
 /// The signs of x and z in each of the four regions.
 pub const CORNERS: [(f32, f32); 4] = [(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0)];
@@ -62,6 +64,8 @@ pub fn content() -> Content {
         deletes_items_on_destroy: false,
         default_items: Vec::new(),
     };
+    let axes = DefaultItem { source: SpawnTarget::Item(AssetId(AXE)), copies: 2, origin: Origin::World };
+    let stocked = StorageKind { default_items: vec![axes], ..storage.clone() };
     let generator = GeneratorKind { capacity: 500, wire_range: 32.0, seconds_per_unit: 10.0 };
     let kinds = [
         (AXE, ItemKind::default()),
@@ -71,6 +75,7 @@ pub fn content() -> Content {
         // Its state says that it is off, and has 250 units of fuel.
         (GENERATOR, ItemKind { state: vec![0, 250, 0], ..built(Role::Generator(generator), false) }),
         (LAMP, built(Role::Plain, true)),
+        (CHEST, built(Role::Storage(stocked), false)),
     ];
     content.catalogue.items = kinds.map(|(id, kind)| (AssetId(id), kind)).into();
     let tier = Tier { chance: 1.0, items: vec![AssetId(AXE), AssetId(NAILS)] };

@@ -4,6 +4,7 @@
 
 mod client;
 mod cluster;
+mod editor;
 mod faults;
 mod island;
 mod model;

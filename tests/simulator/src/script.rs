@@ -21,10 +21,12 @@ pub enum Deed {
     Grant,
     Consume,
     Drive,
+    /// Move, remove and put back buildables.
+    Edit,
 }
 
 impl Deed {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Take,
         Self::Take,
         Self::Drop,
@@ -37,6 +39,7 @@ impl Deed {
         Self::Grant,
         Self::Consume,
         Self::Drive,
+        Self::Edit,
     ];
 }
 
@@ -74,7 +77,7 @@ impl Script<'_> {
                 let generator = self.entity(|entity| entity.asset == GENERATOR)?;
                 using(generator, Verb::SetGeneratorOn(self.network.random(2) == 0))
             }
-            Deed::LogInAgain | Deed::Grant | Deed::Consume | Deed::Drive => return None,
+            Deed::LogInAgain | Deed::Grant | Deed::Consume | Deed::Drive | Deed::Edit => return None,
         };
         Some(action(kind))
     }

@@ -10,6 +10,7 @@ use worldkeep_runtime::auth::Role;
 use crate::{
     Cluster, Plan,
     client::{Client, SERVER},
+    editor::Editor,
     faults,
     island::{self, CORNERS, CRATE, GENERATOR, LAMP},
     network::panic_message,
@@ -55,15 +56,17 @@ async fn tell(cluster: &Cluster) -> Result<Run, String> {
     let vehicle = build(cluster, &names).await;
     let mut clients: Vec<_> = names.iter().map(|name| Client::player(cluster, name)).collect();
     clients.push(Client::server(cluster, &names, vehicle));
+    let editor = Editor::new(cluster);
     let weather_the_storm = async {
         let faults = faults::inject(cluster, &names).await;
         tracing::warn!("FAULTS are over");
-        recover(cluster, &clients).await.map(|()| faults)
+        recover(cluster, &clients, &editor).await.map(|()| faults)
     };
     let faults = tokio::select! {
         biased;
         faults = weather_the_storm => faults?,
         _ = join_all(clients.iter().map(Client::play)) => unreachable!("clients never end"),
+        () = editor.play() => unreachable!("the editor never ends"),
     };
     audit(cluster, cluster.model.settle()?).await?;
     let acknowledged = clients.iter().map(|client| client.answered.get()).sum();
@@ -107,7 +110,8 @@ async fn build(cluster: &Cluster, players: &[String]) -> v1::Target {
 }
 
 /// Every client gets to play again, has all its actions answered, and comes to see what the database has.
-async fn recover(cluster: &Cluster, clients: &[Client]) -> Result<(), String> {
+async fn recover(cluster: &Cluster, clients: &[Client], editor: &Editor<'_>) -> Result<(), String> {
+    editor.resting.set(true);
     let in_flight = cluster.plan.in_flight;
     let recover_one = async |client: &Client| {
         // More than it had in flight, so at least one is new.
@@ -122,6 +126,9 @@ async fn recover(cluster: &Cluster, clients: &[Client]) -> Result<(), String> {
             .await
     };
     futures::future::try_join_all(clients.iter().map(recover_one)).await?;
+    let is_answered = || (!editor.busy.get()).then_some(()).ok_or_else(|| "it has no answer".into());
+    eventually("an edit was lost", is_answered).await?;
+    eventually("a buildable did not follow", || cluster.model.check_chest(editor.chest.get())).await?;
     if cluster.plan.power_replicas > 0 {
         eventually("power did not follow", || cluster.model.check_power()).await?;
     }

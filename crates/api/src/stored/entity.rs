@@ -105,7 +105,11 @@ impl internal::EntityRow {
             power_override: power_override(stored.power_override)?,
             hook_data: stored.hook_data.to_vec(),
             provenance: stored.provenance.to_vec(),
-            link: stored.link.map(|internal::StoredLink { object, revision, changed }| Link { object, revision, changed }),
+            link: stored.link.map(|internal::StoredLink { object, revision, changed }| Link {
+                object,
+                revision,
+                changed,
+            }),
         })
     }
 }
@@ -168,7 +172,11 @@ impl From<&Entity> for internal::StoredEntity {
             hook_data: entity.hook_data.clone().into(),
             provenance: entity.provenance.clone().into(),
             kind: Some(kind),
-            link: entity.link.map(|Link { object, revision, changed }| internal::StoredLink { object, revision, changed }),
+            link: entity.link.map(|Link { object, revision, changed }| internal::StoredLink {
+                object,
+                revision,
+                changed,
+            }),
         }
     }
 }

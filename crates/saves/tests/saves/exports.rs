@@ -3,7 +3,10 @@ use std::time::Duration;
 use worldkeep_api::internal::EntityRow;
 use worldkeep_formats::save::{Buildings, Container, Layer, Record};
 use worldkeep_saves::{Error, Export, Rows, read, write};
-use worldkeep_world::{entity::{Body, Entity, Link}, inventory::Page};
+use worldkeep_world::{
+    entity::{Body, Entity, Link},
+    inventory::Page,
+};
 
 use crate::support::*;
 

@@ -14,8 +14,7 @@ use crate::{
     Rng,
     action::MAX_NEW_ITEMS,
     content::{
-        BarricadeKind, Catalogue, Content, InvalidContent, ItemKind, LootPoint, SpawnTarget,
-        StorageKind,
+        BarricadeKind, Catalogue, Content, InvalidContent, ItemKind, LootPoint, SpawnTarget, StorageKind,
     },
     entity::Entity,
     ids::AssetId,

@@ -25,9 +25,11 @@ impl Map {
             .chain([position + DVec3::Y * LIFT])
             .any(|aim| {
                 let built = entities.space().solids_within(eyes, aim).filter(|&(id, _)| id != target);
-                let objects = self.level.solids_within(self.catalogue(), eyes.min(aim).xz(), eyes.max(aim).xz());
+                let objects =
+                    self.level.solids_within(self.catalogue(), eyes.min(aim).xz(), eyes.max(aim).xz());
                 let fixed = built.map(|(_, solid)| solid).chain(self.solids.between(eyes, aim));
-                !fixed.copied().chain(objects).any(|solid| solid_hides(&solid, eyes, aim)) && !self.terrain_hides(eyes, aim)
+                !fixed.copied().chain(objects).any(|solid| solid_hides(&solid, eyes, aim))
+                    && !self.terrain_hides(eyes, aim)
             })
     }
 

@@ -64,7 +64,8 @@ impl Region {
         }
         if self.may_lack_fixtures {
             self.may_lack_fixtures = !map.level().consumers_in(self.id).all(|model| {
-                context.entities.linked_to(model.id).next().is_some() || self.take_birth(context, model, effects)
+                context.entities.linked_to(model.id).next().is_some()
+                    || self.take_birth(context, model, effects)
             });
         }
         if self.timers.built != built_before || !effects.entities.is_empty() {
@@ -86,7 +87,12 @@ impl Region {
     }
 
     /// Of two fixtures of one object, that with an operator's override stays.
-    fn step_for<'a>(&self, map: &'a Map, entities: &Entities, entity: &Entity) -> Option<(EntityId, Step<'a>)> {
+    fn step_for<'a>(
+        &self,
+        map: &'a Map,
+        entities: &Entities,
+        entity: &Entity,
+    ) -> Option<(EntityId, Step<'a>)> {
         let own_step = |entity: &Entity| Some((entity.id, map.level().step_for(entity)?));
         own_step(entity).or_else(|| {
             let twin = entities.twin_of(map, self.id, entity)?;

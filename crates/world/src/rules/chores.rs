@@ -2,8 +2,16 @@
 
 use super::draft::Draft;
 use crate::{
-    Context, Map, effects::Effects, entities::Entities, entity::Target, ids::EntityId, level::{Model, Step},
-    refusal::Refusal, region::Region, space::RegionId, time::MapTime,
+    Context, Map,
+    effects::Effects,
+    entities::Entities,
+    entity::Target,
+    ids::EntityId,
+    level::{Model, Step},
+    refusal::Refusal,
+    region::Region,
+    space::RegionId,
+    time::MapTime,
 };
 
 /// Of two that are due at once, the earlier kind comes first.

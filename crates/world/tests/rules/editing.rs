@@ -33,7 +33,14 @@ pub fn object(id: u32, legacy_id: u16, position: Vec3) -> MapObject {
 
 pub fn born(object: MapObject, revision: u64) -> Option<Piece> {
     let born_region = object.region()?;
-    Some(Piece { object, version: revision, born_revision: revision, born_region, conversion: None, dormant: false })
+    Some(Piece {
+        object,
+        version: revision,
+        born_revision: revision,
+        born_region,
+        conversion: None,
+        dormant: false,
+    })
 }
 
 /// Makes revisions, as persistence does. The first is the fixture's empty one.
@@ -53,7 +60,11 @@ impl Editor {
 
     pub fn put(&mut self, piece: Piece) {
         let number = self.next();
-        self.0.push(Revision { number, pieces: vec![Piece { version: number, ..piece }], removed: Vec::new() });
+        self.0.push(Revision {
+            number,
+            pieces: vec![Piece { version: number, ..piece }],
+            removed: Vec::new(),
+        });
     }
 
     pub fn shift(&mut self, id: u64, to: Vec3) {

@@ -9,7 +9,10 @@ pub use worldkeep_world::{
     player::*, refusal::Refusal, region::*, space::*, time::MapTime,
 };
 
-use crate::{editing::{Revision, born}, script::Script};
+use crate::{
+    editing::{Revision, born},
+    script::Script,
+};
 
 pub const CAN: AssetId = AssetId(1);
 /// 4×2, for the primary holster.

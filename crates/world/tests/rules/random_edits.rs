@@ -57,7 +57,8 @@ impl Cluster {
 #[test]
 fn obj_2_power_12_every_model_ends_with_one_entity_however_shards_lag() {
     for seed in 0..300 {
-        let (mut rng, mut cluster, mut editor) = (Rng::seed_from_u64(seed), Cluster::new(), Editor::default());
+        let (mut rng, mut cluster, mut editor) =
+            (Rng::seed_from_u64(seed), Cluster::new(), Editor::default());
         editor.add(object(0, STREET_LAMP, NEAR));
         editor.add(buildable(FIRST, CRATE, WEST));
         let mut standing = BTreeSet::from([LAMP_OBJECT, FIRST]);
@@ -80,11 +81,16 @@ fn obj_2_power_12_every_model_ends_with_one_entity_however_shards_lag() {
             cluster.run(shard);
         }
         let entities = || cluster.shards.iter().flat_map(Game::all_entities).map(|(_, entity)| entity);
-        let mut found: Vec<_> = entities().map(|it| (it.link.unwrap().object, it.transform.position)).collect();
+        let mut found: Vec<_> =
+            entities().map(|it| (it.link.unwrap().object, it.transform.position)).collect();
         found.sort_by_key(|&(id, _)| id);
         let wanted: Vec<_> = standing.iter().map(|&id| (id, editor.piece(id).object.position())).collect();
         assert_eq!((found, cluster.arriving.len()), (wanted, 0), "seed {seed}");
         let stored = entities().flat_map(Entity::contents).flat_map(|page| &page.items);
-        assert_eq!(stored.map(|placed| placed.item.id).collect::<BTreeSet<_>>(), cluster.items, "seed {seed}");
+        assert_eq!(
+            stored.map(|placed| placed.item.id).collect::<BTreeSet<_>>(),
+            cluster.items,
+            "seed {seed}"
+        );
     }
 }

@@ -137,10 +137,9 @@ impl WorldService for Gateway {
             nearby.name = catalogue.name_of(asset).to_owned();
         }
         for nearby in &mut seen.entities {
-            let built = nearby
-                .entity
-                .as_ref()
-                .filter(|entity| !matches!(entity.kind, Some(v1::entity::Kind::VehicleBody(_) | v1::entity::Kind::Fixture(_))));
+            let built = nearby.entity.as_ref().filter(|entity| {
+                !matches!(entity.kind, Some(v1::entity::Kind::VehicleBody(_) | v1::entity::Kind::Fixture(_)))
+            });
             nearby.name = built.map_or("", |entity| catalogue.name_of(entity.asset)).to_owned();
         }
         Ok(Response::new(seen))

@@ -68,7 +68,8 @@ pub async fn held_regions(transaction: &mut Transaction, batch: &CommitRequest) 
         let rows: Vec<RegionColumns> =
             transaction.query(regions.bind(batch.lease).bind(set.map_id).bind(indices(set))).await?;
         held.extend(rows.into_iter().map(|row| {
-            let (region, version, epoch, filled, last_respawn_ms, time_ms, entities_version, built, next_id) = row;
+            let (region, version, epoch, filled, last_respawn_ms, time_ms, entities_version, built, next_id) =
+                row;
             RegionRow {
                 map_id: set.map_id,
                 region: region as u32,

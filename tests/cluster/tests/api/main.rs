@@ -5,6 +5,7 @@ mod actions;
 mod base;
 mod failover;
 mod hooks;
+mod live_edits;
 mod object_streams;
 mod overload;
 mod power;

@@ -35,6 +35,7 @@ lamp = { id = 14, barricade.needs_power = true }
 radiator = { id = 15, barricade.role = "radiator" }
 door = { id = 16, barricade = { role = "door", boxes = [{ at = [0, 0, 0], size = [0.2, 4, 4] }] } }
 vault = { id = 17, barricade.role.storage = { size = [20, 10], default_items = [{ loot = "medkit", copies = 200 }] } }
+wall = { id = 30, barricade.role = "structure" }
 "#;
 
 pub struct Yard {

@@ -14,6 +14,7 @@ use worldkeep_client::Mirror;
 
 pub use self::{actions::Acknowledged, rows::Tables};
 use self::{actions::Actions, items::Items, rows::Rows, views::Views};
+use crate::island::CHEST;
 
 /// An error is a broken promise.
 type Verdict<T = ()> = Result<T, String>;
@@ -97,7 +98,7 @@ impl Model {
     /// Whether a mirror has all that the database has now, of the four regions and of `players`.
     pub fn check_current(&self, mirror: &Mirror, players: &[String]) -> Verdict {
         let state = self.state();
-        require!(state.rows.entities.iter().all(|entity| !entity.arriving), "a vehicle has not arrived");
+        require!(state.rows.entities.iter().all(|entity| !entity.arriving), "an entity has not arrived");
         state.views.check_current(mirror, players)
     }
 
@@ -107,6 +108,15 @@ impl Model {
         let on = state.rows.entities.iter().any(|entity| entity.outline.on);
         let lit = state.rows.entities.iter().any(|entity| entity.outline.covered);
         require!(on == lit, "the generator is on: {on}, and the lamp is covered: {lit}");
+        Ok(())
+    }
+
+    /// The editor's chest stands once, where it was last put, or nowhere if it was removed.
+    pub fn check_chest(&self, place: Option<v1::Vector>) -> Verdict {
+        let state = self.state();
+        let chests = state.rows.entities.iter().filter(|entity| entity.asset == CHEST);
+        let found: Vec<_> = chests.map(|chest| chest.outline.position).collect();
+        require!(found == place.as_slice(), "the chest was put at {place:?}, and stands at {found:?}");
         Ok(())
     }
 

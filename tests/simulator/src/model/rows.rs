@@ -62,6 +62,7 @@ pub struct Rows {
 pub struct Entity {
     pub region: u32,
     pub arriving: bool,
+    pub asset: u32,
     pub outline: Outline,
     items: Vec<internal::StoredItem>,
 }
@@ -203,6 +204,7 @@ fn entity(row: &rusqlite::Row) -> Result<Entity> {
     Ok(Entity {
         region: row.get(1)?,
         arriving: row.get(2)?,
+        asset: body.asset,
         outline: Outline { id: number(row, 0)?, position: v1::Vector { x, y, z }, on, covered: body.covered },
         items: internal::StorageBlock::decode(blob(4)?)?.items,
     })
