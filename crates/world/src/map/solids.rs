@@ -1,7 +1,5 @@
 //! The solid boxes of a map, by region.
 
-use std::collections::BTreeMap;
-
 use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::landing::RADIUS;

@@ -21,6 +21,10 @@ impl Draft<'_> {
         if let Some((_, entity)) = linked.find(|&(at, entity)| at == region && model.fits(entity)) {
             self.select(Target { region, id: entity.id })?;
         } else if let Some(id) = self.adoptable(model) {
+            if model.dormant {
+                // The conversion was undone before this region heard of it.
+                return Ok(());
+            }
             self.select(Target { region, id })?;
             let subject = self.subject_mut();
             (subject.owner, subject.group, subject.active, subject.link) =
@@ -56,7 +60,7 @@ impl Draft<'_> {
 
     /// The structure that the model was converted from, if it still stands here and no other model has it.
     fn adoptable(&self, model: &Model) -> Option<EntityId> {
-        let conversion = model.conversion.as_ref().filter(|_| !model.dormant)?;
+        let conversion = model.conversion.as_ref()?;
         let entity = self.find(Target { region: self.region().id(), id: conversion.entity }).ok()?;
         let other = entity.link.and_then(|link| self.map.level().model(link.object));
         (model.fits(entity) && other.is_none_or(|other| other.dormant)).then_some(entity.id)

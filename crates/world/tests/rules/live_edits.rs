@@ -159,6 +159,18 @@ fn obj_2_converting_a_structure_that_was_salvaged_meanwhile_makes_no_second_one(
 }
 
 #[test]
+fn obj_2_a_conversion_that_is_undone_before_the_shard_hears_of_it_changes_nothing() {
+    // It no longer adopts only once it has been removed and put back.
+    for adopt_only in [true, false] {
+        let (mut game, mut editor) = (site(), Editor::default());
+        editor.convert(FIRST, game.build(WALL, NEAR), NEAR);
+        editor.0[0].pieces[0].conversion.as_mut().unwrap().adopt_only = adopt_only;
+        editor.undo_conversion(FIRST);
+        assert_eq!(game.catch_up(&editor).entities, []);
+    }
+}
+
+#[test]
 fn obj_2_a_save_s_copy_takes_the_link_and_follows_edits_only_if_it_is_as_new() {
     for (health, place) in [(200, FURTHER), (150, NEAR)] {
         let (mut game, mut editor) = (site(), Editor::default());
