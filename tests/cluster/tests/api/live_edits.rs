@@ -14,7 +14,7 @@ const WALL: u32 = 30;
 
 fn kinds(fences_need_power: bool) -> String {
     format!(
-        r#"objects.fence = {{ id = 1, needs_power = {fences_need_power}, boxes = [{{ at = [0, 0, 0], size = [1, 6, 6] }}] }}
+        r#"objects.fence = {{ id = 1, needs_power = {fences_need_power}, boxes = [{{ at = [0, 0, 0], size = [1, 3, 6] }}] }}
 objects.street_lamp = {{ id = 2, needs_power = true }}"#
     )
 }
