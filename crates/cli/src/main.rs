@@ -5,11 +5,13 @@ mod bots;
 mod content;
 mod dev;
 mod export;
+mod generate;
 mod hooks;
 mod import;
 mod init;
 mod inspect;
 mod layouts;
+mod level;
 mod moves;
 mod objects;
 mod output;
@@ -54,6 +56,7 @@ enum Command {
     /// Check files and count what they hold, with no server
     #[command(subcommand)]
     Inspect(inspect::Inspect),
+    Generate(generate::Generate),
     /// Upload content to a cluster
     #[command(subcommand)]
     Import(import::Import),
@@ -94,6 +97,7 @@ impl Command {
             Self::Dev(command) => command.run().await,
             Self::Init(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Generate(command) => command.run(),
             Self::Import(command) => command.run().await,
             Self::Export(command) => command.run().await,
             Self::Objects(command) => command.run().await,

@@ -5,6 +5,7 @@ mod bots;
 mod commands;
 mod crash;
 mod dev;
+mod generate;
 mod hooks;
 mod imports;
 mod layouts;
