@@ -99,13 +99,14 @@ async fn receive(mut pieces: Streaming<ImportMapRequest>) -> Result<Received> {
 /// ever given a map that it cannot load.
 fn prepare(bytes: Vec<u8>) -> Result<(Weights, level::Upload, Vec<u8>)> {
     let mut content = content::decode(&bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
+    drop(bytes);
     content.check().map_err(|error| Status::invalid_argument(error.to_string()))?;
     let mut weights = Weights::new();
     for region in content.loot_points.iter().filter_map(|point| RegionId::containing(point.position)) {
         *weights.entry(region).or_default() += 1;
     }
     let level = level::Upload::take_from(&mut content)?;
-    Ok((weights, level, bytes))
+    Ok((weights, level, content::encode(&content)))
 }
 
 /// The map's id and new content version. Its row stays locked against other imports.

@@ -158,7 +158,9 @@ impl Draft<'_> {
         let earlier =
             self.converted.range((entity, 0)..=(entity, u64::MAX)).filter_map(|&(_, id)| self.entry(id));
         let earlier: Vec<_> = earlier.map(|entry| (entry.object.id(), entry.dormant)).collect();
-        require(earlier.iter().all(|&(_, dormant)| dormant), Fault::AlreadyConverted(entity))?;
+        // A shard may not have linked the structure yet, or not yet given it back.
+        let is_free = structure.buildable().is_none_or(|linked| earlier.contains(&(linked, true)));
+        require(is_free && earlier.iter().all(|&(_, dormant)| dormant), Fault::AlreadyConverted(entity))?;
         // A structure that was given back keeps its buildable's id, so that no two can claim it.
         let id = earlier.first().map_or_else(|| self.buildable_id(), |&(id, _)| id);
         self.converted.insert((entity, id));

@@ -15,6 +15,7 @@ use crate::{
 
 on_both_databases!(
     importing_again_replaces_content_and_keeps_the_world,
+    content_is_stored_without_its_objects,
     a_bad_import_names_its_cause_and_stores_nothing,
     imports_of_one_new_name_at_once_make_one_map,
     imports_beyond_the_limit_are_told_to_wait,
@@ -45,6 +46,13 @@ async fn importing_again_replaces_content_and_keeps_the_world(cluster: Cluster) 
     assert_eq!(shard.claim_regions(&[REGION]).await, regions);
     let report = cluster.audit(&[]).await;
     assert_eq!((report.items, report.findings), (2, vec![]));
+}
+
+async fn content_is_stored_without_its_objects(cluster: Cluster) {
+    let level = crate::editors::level(&[1, 2]);
+    cluster.import_level(&level, false).await;
+    let bare = Content { catalogue: level.catalogue, ..Default::default() };
+    assert!(load(&cluster, MAP).await.unwrap() == (2, encode(&bare)));
 }
 
 async fn a_bad_import_names_its_cause_and_stores_nothing(cluster: Cluster) {

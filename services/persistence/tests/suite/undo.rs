@@ -8,7 +8,7 @@ use worldkeep_api::{
 };
 use worldkeep_world::{
     Rng, Vec3,
-    entity::{Body, Entity, Transform},
+    entity::{Body, Entity, Link, Transform},
     ids::{AssetId, EntityId},
 };
 
@@ -201,14 +201,22 @@ async fn obj_2_a_conversion_is_undone_by_giving_the_structure_back(cluster: Clus
         group: 6,
         ..Entity::new(EntityId(1), AssetId(WALL), transform, Body::Structure)
     };
+    let link = Some(Link { object: FIRST_BUILDABLE + 9, revision: 1, changed: false });
+    let of_the_map = EntityRow::new(MAP, REGION, false, &Entity { id: EntityId(4), link, ..wall.clone() });
     let elsewhere = EntityRow::new(MAP, 5, false, &Entity { id: EntityId(3), ..wall.clone() });
     cluster
         .join(1)
         .await
-        .commit(writing([EntityRow::new(MAP, REGION, false, &wall), container(2, &[]), elsewhere]))
+        .commit(writing([
+            EntityRow::new(MAP, REGION, false, &wall),
+            container(2, &[]),
+            elsewhere,
+            of_the_map,
+        ]))
         .await;
     let (ann, bob, id) = (cluster.editor("ann"), cluster.editor("bob"), FIRST_BUILDABLE);
     assert_eq!(refused(ann.ask([convert(2)]).await).0, EditFault::NotConvertible);
+    assert_eq!(refused(ann.ask([convert(4)]).await).0, EditFault::NotConvertible);
     assert_eq!(refused(ann.ask([convert(3)]).await).0, EditFault::UnknownId);
     assert_eq!(refused(ann.ask([convert(1), convert(1)]).await).0, EditFault::NotConvertible);
     assert_eq!(ann.edit([convert(1)]).await, [id]);
