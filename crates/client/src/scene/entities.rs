@@ -90,7 +90,8 @@ impl<M> Entities<M> {
     ) -> Vec<u64> {
         let (version, ids) = self.regions.entry(region).or_default();
         *version = state.at().version;
-        for entity in state.entities() {
+        // A fixture has nothing to draw.
+        for entity in state.entities().filter(|entity| !matches!(entity.kind, Some(Kind::Fixture(_)))) {
             let has_arrived = ids.insert(entity.id);
             match self.all.get_mut(&entity.id) {
                 // A vehicle that two regions have is where it arrived last.
