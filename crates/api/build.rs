@@ -9,8 +9,8 @@ const ROOT: &str = "../../proto";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ROOT}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let public = ["world", "admin", "editor"].map(|name| format!("worldkeep/v1/{name}.proto"));
-    let internal = ["level", "persistence", "power", "shard", "stored"]
+    let public = ["world", "admin", "editor", "instance"].map(|name| format!("worldkeep/v1/{name}.proto"));
+    let internal = ["level", "maps", "persistence", "power", "shard", "stored"]
         .map(|name| format!("worldkeep/internal/v1/{name}.proto"));
 
     let public_files = protox::compile(public, [ROOT])?;

@@ -27,7 +27,8 @@ CREATE TABLE leases (
     records BIGINT NOT NULL DEFAULT 0,
     actions BIGINT NOT NULL DEFAULT 0,
     commit_lag_us BIGINT NOT NULL DEFAULT 0,
-    earlier_commit_lag_us BIGINT NOT NULL DEFAULT 0
+    earlier_commit_lag_us BIGINT NOT NULL DEFAULT 0,
+    last_ending BIGINT NOT NULL DEFAULT 0
 ) WITH (fillfactor = 20);
 CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
 
@@ -35,8 +36,50 @@ CREATE TABLE maps (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     content_version BIGINT NOT NULL,
-    content_pieces BIGINT NOT NULL
+    content_pieces BIGINT NOT NULL,
+    spawns BYTEA NOT NULL DEFAULT ''
 );
+
+CREATE TABLE instances (
+    map_id BIGINT PRIMARY KEY,
+    home BIGINT NOT NULL,
+    first_region BIGINT NOT NULL,
+    last_region BIGINT NOT NULL,
+    idle_ms BIGINT NOT NULL,
+    active_ms BIGINT NOT NULL DEFAULT 0,
+    creator TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    expedition TEXT NOT NULL,
+    generator_version BIGINT NOT NULL,
+    kit_hash TEXT NOT NULL,
+    build_seed BIGINT NOT NULL,
+    function_marker_offset BIGINT NOT NULL,
+    standard_marker_offset BIGINT NOT NULL,
+    light_offset BIGINT NOT NULL,
+    host_seed BIGINT NOT NULL,
+    session_seed BIGINT NOT NULL,
+    level_hash TEXT NOT NULL
+);
+
+-- A map's row moves here when it ends, and stays, so that the ledger's map ids keep their names.
+CREATE TABLE endings (
+    number BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    map_id BIGINT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    cause TEXT NOT NULL CHECK (cause IN ('deleted', 'wiped', 'expired')),
+    subject TEXT NOT NULL,
+    began_unix_ms BIGINT NOT NULL,
+    time_ms BIGINT NOT NULL,
+    ended_with BIGINT NOT NULL,
+    successor BIGINT NOT NULL,
+    strips BOOLEAN NOT NULL,
+    players BIGINT NOT NULL,
+    destroyed_items BIGINT NOT NULL DEFAULT 0,
+    swept BOOLEAN NOT NULL DEFAULT FALSE,
+    finished BOOLEAN NOT NULL DEFAULT FALSE
+);
+CREATE INDEX open_endings ON endings (number) WHERE NOT finished;
+CREATE INDEX endings_together ON endings (ended_with);
 
 CREATE TABLE map_content (
     map_id BIGINT NOT NULL,
@@ -130,6 +173,7 @@ CREATE TABLE players (
     z REAL NOT NULL DEFAULT 0,
     record BYTEA NOT NULL DEFAULT ''
 ) WITH (fillfactor = 40, toast_tuple_target = 8160);
+CREATE INDEX players_by_map ON players (map_id, player);
 
 CREATE TABLE entities (
     id BIGINT PRIMARY KEY CHECK (id > 0),
@@ -148,6 +192,7 @@ CREATE TABLE entities (
 CREATE INDEX entities_by_region ON entities (map_id, region, id) WHERE NOT arriving;
 -- Every shard keeps asking for these, and there are seldom any. Region 4096 has no shard.
 CREATE INDEX arriving_entities ON entities (map_id, region, id) WHERE arriving AND region < 4096;
+CREATE INDEX placeless_entities ON entities (map_id, id) WHERE arriving AND region = 4096;
 
 -- A row is a damaged entity (entity), a part of a save's file (path), or a save's inventory (player).
 CREATE TABLE set_aside (

@@ -26,7 +26,8 @@ CREATE TABLE leases (
     records INTEGER NOT NULL DEFAULT 0,
     actions INTEGER NOT NULL DEFAULT 0,
     commit_lag_us INTEGER NOT NULL DEFAULT 0,
-    earlier_commit_lag_us INTEGER NOT NULL DEFAULT 0
+    earlier_commit_lag_us INTEGER NOT NULL DEFAULT 0,
+    last_ending INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
 
@@ -34,8 +35,50 @@ CREATE TABLE maps (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
     content_version INTEGER NOT NULL,
-    content_pieces INTEGER NOT NULL
+    content_pieces INTEGER NOT NULL,
+    spawns BLOB NOT NULL DEFAULT x''
 ) STRICT;
+
+CREATE TABLE instances (
+    map_id INTEGER PRIMARY KEY,
+    home INTEGER NOT NULL,
+    first_region INTEGER NOT NULL,
+    last_region INTEGER NOT NULL,
+    idle_ms INTEGER NOT NULL,
+    active_ms INTEGER NOT NULL DEFAULT 0,
+    creator TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    expedition TEXT NOT NULL,
+    generator_version INTEGER NOT NULL,
+    kit_hash TEXT NOT NULL,
+    build_seed INTEGER NOT NULL,
+    function_marker_offset INTEGER NOT NULL,
+    standard_marker_offset INTEGER NOT NULL,
+    light_offset INTEGER NOT NULL,
+    host_seed INTEGER NOT NULL,
+    session_seed INTEGER NOT NULL,
+    level_hash TEXT NOT NULL
+) STRICT;
+
+-- A map's row moves here when it ends, and stays, so that the ledger's map ids keep their names.
+CREATE TABLE endings (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    map_id INTEGER NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    cause TEXT NOT NULL CHECK (cause IN ('deleted', 'wiped', 'expired')),
+    subject TEXT NOT NULL,
+    began_unix_ms INTEGER NOT NULL,
+    time_ms INTEGER NOT NULL,
+    ended_with INTEGER NOT NULL,
+    successor INTEGER NOT NULL,
+    strips INTEGER NOT NULL,
+    players INTEGER NOT NULL,
+    destroyed_items INTEGER NOT NULL DEFAULT 0,
+    swept INTEGER NOT NULL DEFAULT FALSE,
+    finished INTEGER NOT NULL DEFAULT FALSE
+) STRICT;
+CREATE INDEX open_endings ON endings (number) WHERE NOT finished;
+CREATE INDEX endings_together ON endings (ended_with);
 
 CREATE TABLE map_content (
     map_id INTEGER NOT NULL,
@@ -128,6 +171,7 @@ CREATE TABLE players (
     z ANY NOT NULL DEFAULT 0.0,
     record BLOB NOT NULL DEFAULT x''
 ) STRICT;
+CREATE INDEX players_by_map ON players (map_id, player);
 
 CREATE TABLE entities (
     id INTEGER PRIMARY KEY CHECK (id > 0),
@@ -146,6 +190,7 @@ CREATE TABLE entities (
 CREATE INDEX entities_by_region ON entities (map_id, region, id) WHERE NOT arriving;
 -- Every shard keeps asking for these, and there are seldom any. Region 4096 has no shard.
 CREATE INDEX arriving_entities ON entities (map_id, region, id) WHERE arriving AND region < 4096;
+CREATE INDEX placeless_entities ON entities (map_id, id) WHERE arriving AND region = 4096;
 
 -- A row is a damaged entity (entity), a part of a save's file (path), or a save's inventory (player).
 CREATE TABLE set_aside (

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use worldkeep_world::space::{REGION_COUNT, RegionId};
+use worldkeep_world::space::{Extent, REGION_COUNT, RegionId};
 
 use crate::{internal, v1};
 
@@ -73,6 +73,8 @@ pub struct RouteTable {
     pub shards: BTreeMap<LeaseId, String>,
     pub draining: BTreeSet<LeaseId>,
     pub maps: BTreeMap<MapId, MapRoute>,
+    /// By the map that has ended, which is not among `maps`.
+    pub endings: BTreeMap<MapId, internal::Ending>,
 }
 
 #[derive(Debug)]
@@ -82,29 +84,95 @@ pub struct MapRoute {
     pub power: Option<internal::PowerLead>,
     /// How many regions each of the map's shards is to hold.
     pub shares: BTreeMap<LeaseId, usize>,
+    pub extent: Extent,
+    holders: Holders,
+}
+
+#[derive(Debug)]
+enum Holders {
+    /// An instance's shard also answers for what lies outside its extent.
+    One(Option<LeaseId>),
     /// By region index.
-    holders: Vec<Option<LeaseId>>,
+    Each(Vec<Option<LeaseId>>),
+}
+
+impl v1::MapInfo {
+    pub fn is_instance(&self) -> bool {
+        self.home_map_id != 0
+    }
+}
+
+impl From<Extent> for internal::Extent {
+    fn from(extent: Extent) -> Self {
+        let [first, last] = extent.corners().map(RegionId::index);
+        Self { first, last }
+    }
+}
+
+impl From<internal::Extent> for Extent {
+    fn from(internal::Extent { first, last }: internal::Extent) -> Self {
+        Self::covering([first, last].into_iter().filter_map(RegionId::from_index)).unwrap_or_default()
+    }
 }
 
 impl RouteTable {
     /// The lease that should hold a region. It may not have loaded it yet.
     pub fn holder(&self, key: RegionKey) -> Option<LeaseId> {
-        self.maps.get(&key.map)?.holders[key.region.index() as usize]
+        match &self.maps.get(&key.map)?.holders {
+            Holders::One(holder) => *holder,
+            Holders::Each(holders) => holders[key.region.index() as usize],
+        }
+    }
+
+    /// Whether the region lies outside an instance, where there is nothing.
+    pub fn is_beyond(&self, key: RegionKey) -> bool {
+        self.maps.get(&key.map).is_some_and(|route| !route.extent.contains(key.region))
+    }
+
+    pub fn is_instance(&self, map: MapId) -> bool {
+        self.maps.get(&map).is_some_and(|route| route.info.is_instance())
+    }
+
+    /// The maps that are not instances.
+    pub fn worlds(&self) -> impl Iterator<Item = &v1::MapInfo> {
+        self.maps.values().map(|route| &route.info).filter(|map| !map.is_instance())
+    }
+}
+
+/// The answer to a request that names a map which is gone.
+pub fn map_ended() -> tonic::Status {
+    tonic::Status::not_found("the map has been wiped or deleted")
+}
+
+/// The answer for a player whose map was deleted when there was no other.
+pub fn player_has_no_map() -> tonic::Status {
+    tonic::Status::failed_precondition("the player's map has been deleted: log them in again")
+}
+
+impl Holders {
+    fn of(route: &internal::MapRoute) -> Self {
+        if route.extent.is_some() {
+            return Self::One(
+                route.shares.iter().find(|share| !share.regions.is_empty()).map(|share| share.lease),
+            );
+        }
+        let mut holders = vec![None; REGION_COUNT.into()];
+        for share in &route.shares {
+            for region in share.regions.iter().copied().filter_map(RegionId::from_index) {
+                holders[region.index() as usize] = Some(share.lease);
+            }
+        }
+        Self::Each(holders)
     }
 }
 
 impl From<internal::Routes> for RouteTable {
     fn from(routes: internal::Routes) -> Self {
         let index = |route: internal::MapRoute| {
-            let mut holders = vec![None; REGION_COUNT.into()];
+            let (holders, extent) = (Holders::of(&route), route.extent.map(Extent::from).unwrap_or_default());
             let shares = route.shares.iter().map(|share| (share.lease, share.regions.len())).collect();
-            for share in route.shares {
-                for region in share.regions.into_iter().filter_map(RegionId::from_index) {
-                    holders[region.index() as usize] = Some(share.lease);
-                }
-            }
             route.map.map(|info| {
-                (info.id, MapRoute { info, hooks: route.hooks, power: route.power, shares, holders })
+                (info.id, MapRoute { info, hooks: route.hooks, power: route.power, shares, extent, holders })
             })
         };
         Self {
@@ -113,6 +181,7 @@ impl From<internal::Routes> for RouteTable {
             draining: routes.shards.iter().filter(|shard| shard.draining).map(|shard| shard.lease).collect(),
             shards: routes.shards.into_iter().map(|shard| (shard.lease, shard.address)).collect(),
             maps: routes.maps.into_iter().filter_map(index).collect(),
+            endings: routes.endings.into_iter().map(|ending| (ending.map_id, ending)).collect(),
         }
     }
 }

@@ -161,7 +161,7 @@ async fn routes(store: &mut PersistenceClient) -> anyhow::Result<RouteTable> {
 }
 
 fn map_names(table: RouteTable) -> Vec<String> {
-    table.maps.into_values().map(|map| map.info.name).collect()
+    table.worlds().map(|map| map.name.clone()).collect()
 }
 
 /// The maps' names, once all `shards` have joined and every region has shown its loot through the gateway.

@@ -10,8 +10,10 @@ mod hooks;
 mod import;
 mod init;
 mod inspect;
+mod instances;
 mod layouts;
 mod level;
+mod maps;
 mod moves;
 mod objects;
 mod output;
@@ -66,6 +68,12 @@ enum Command {
     /// List and edit a map's level objects, while people play
     #[command(subcommand)]
     Objects(objects::Objects),
+    /// List, wipe or delete maps
+    #[command(subcommand)]
+    Map(maps::Map),
+    /// Make, list or delete instances: generated levels that are served as maps
+    #[command(subcommand)]
+    Instance(instances::Instance),
     /// Set or clear a map's hooks
     #[command(subcommand)]
     Hooks(hooks::Hooks),
@@ -101,6 +109,8 @@ impl Command {
             Self::Import(command) => command.run().await,
             Self::Export(command) => command.run().await,
             Self::Objects(command) => command.run().await,
+            Self::Map(command) => command.run().await,
+            Self::Instance(command) => command.run().await,
             Self::Hooks(command) => command.run().await,
             Self::Token(command) => command.run().await,
             Self::Bots(command) => command.run().await,

@@ -112,7 +112,8 @@ pub async fn map_or_only(map: Option<String>, operator: &worldkeep_client::Clien
         return Ok(map);
     }
     let maps = operator.world().list_maps(v1::ListMapsRequest {}).await.context("cannot list the maps")?;
-    match &maps.into_inner().maps.into_iter().map(|map| map.name).collect::<Vec<_>>()[..] {
+    let worlds = maps.into_inner().maps.into_iter().filter(|map| !map.is_instance());
+    match &worlds.map(|map| map.name).collect::<Vec<_>>()[..] {
         [] => bail!("the cluster has no map yet: run `worldkeep import map` first"),
         [only] => Ok(only.clone()),
         names => bail!("the cluster has several maps ({}): choose one with --map", names.join(", ")),

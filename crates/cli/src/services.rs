@@ -124,6 +124,9 @@ pub struct Periods {
     /// How long the ledger keeps each action for audits [default: for ever]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     ledger_retention: Option<Duration>,
+    /// How many instances the cluster may have at once
+    #[arg(long, value_name = "N", default_value_t = worldkeep_persistence::DEFAULT_MAX_INSTANCES)]
+    max_instances: u32,
 }
 
 impl Gateway {
@@ -307,10 +310,16 @@ impl Services {
         periods: &Periods,
         sole_cluster: bool,
     ) -> anyhow::Result<SocketAddr> {
-        let &Periods { lease_period, ledger_retention } = periods;
+        let &Periods { lease_period, ledger_retention, max_instances } = periods;
         let (secret, bulletin) = (self.secret.clone(), self.bulletin.clone());
-        let config =
-            worldkeep_persistence::Config { secret, lease_period, ledger_retention, sole_cluster, bulletin };
+        let config = worldkeep_persistence::Config {
+            secret,
+            lease_period,
+            ledger_retention,
+            sole_cluster,
+            bulletin,
+            max_instances,
+        };
         let routes = worldkeep_persistence::start(self.host.clone(), database, config).await?;
         Ok(self.serve(port, routes, INTERNAL_DESCRIPTORS, &[worldkeep_persistence::SERVICE_NAME]))
     }

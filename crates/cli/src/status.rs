@@ -1,6 +1,6 @@
 //! `worldkeep status`.
 
-mod tables;
+pub mod tables;
 
 use std::time::Duration;
 

@@ -13,7 +13,7 @@ use tonic::{
 
 use crate::v1::{
     admin_service_client::AdminServiceClient, editor_service_client::EditorServiceClient,
-    world_service_client::WorldServiceClient,
+    instance_service_client::InstanceServiceClient, world_service_client::WorldServiceClient,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -28,6 +28,8 @@ pub type WorldClient<T = Channel> = WorldServiceClient<InterceptedService<T, Bea
 pub type EditorClient<T = Channel> = EditorServiceClient<InterceptedService<T, Bearer>>;
 /// The calls of `AdminService`.
 pub type AdminClient<T = Channel> = AdminServiceClient<InterceptedService<T, Bearer>>;
+/// The calls of `InstanceService`.
+pub type InstanceClient<T = Channel> = InstanceServiceClient<InterceptedService<T, Bearer>>;
 
 /// The gateway could not be reached.
 #[derive(Debug, thiserror::Error)]
@@ -98,6 +100,11 @@ where
     /// What operators call.
     pub fn admin(&self) -> AdminClient<T> {
         AdminServiceClient::new(self.service())
+    }
+
+    /// What makes and ends instances.
+    pub fn instances(&self) -> InstanceClient<T> {
+        InstanceServiceClient::new(self.service())
     }
 
     fn service(&self) -> InterceptedService<T, Bearer> {

@@ -25,7 +25,9 @@ mod mirror;
 pub mod scene;
 mod session;
 
-pub use client::{AdminClient, Bearer, Client, ConnectError, EditorClient, InvalidToken, WorldClient};
+pub use client::{
+    AdminClient, Bearer, Client, ConnectError, EditorClient, InstanceClient, InvalidToken, WorldClient,
+};
 pub use mirror::{EntityRegion, Gap, Mirror, ObjectRegion, RegionState};
 pub use session::{ActError, Ended, Session, SessionOptions, Ticket, TokenSource, Update};
 pub use tonic::{Code, Status};

@@ -201,6 +201,8 @@ impl Reader {
                     self.outage.ended(WHAT);
                     return answer;
                 }
+                // The map has ended, and the routes are about to say so.
+                Err(status) if status.code() == tonic::Code::NotFound => {}
                 Err(status) => self.outage.failed(WHAT, &status),
             }
             if began.elapsed() >= patience {

@@ -7,8 +7,9 @@ use tonic::{Response, Status, service::interceptor::InterceptedService};
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
     internal::{
-        self, level_service_client::LevelServiceClient, persistence_service_client::PersistenceServiceClient,
-        power_service_client::PowerServiceClient, shard_service_client::ShardServiceClient,
+        self, level_service_client::LevelServiceClient, map_service_client::MapServiceClient,
+        persistence_service_client::PersistenceServiceClient, power_service_client::PowerServiceClient,
+        shard_service_client::ShardServiceClient,
     },
     routes::{MapId, RouteTable},
 };
@@ -29,6 +30,7 @@ const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub type LevelClient = LevelServiceClient<InterceptedService<Transport, AsService>>;
+pub type MapClient = MapServiceClient<InterceptedService<Transport, AsService>>;
 pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
 pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
 pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
@@ -49,6 +51,14 @@ pub fn level(host: &Host, secret: &Secret, address: &str) -> LevelClient {
         AsService(host.clone(), secret.clone()),
     )
     .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+}
+
+/// Endings and instances are served at the address of persistence.
+pub fn maps(host: &Host, secret: &Secret, address: &str) -> MapClient {
+    MapServiceClient::with_interceptor(
+        replicas::connect(host, address),
+        AsService(host.clone(), secret.clone()),
+    )
 }
 
 pub fn power(host: &Host, secret: &Secret, address: &str) -> PowerClient {

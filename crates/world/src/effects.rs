@@ -152,6 +152,8 @@ pub enum Cause {
     Stocked,
     /// Made by the import of a save.
     Imported,
+    /// Its map was wiped or deleted.
+    MapEnded,
 }
 
 #[derive(Clone, Debug, PartialEq)]

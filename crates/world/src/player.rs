@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 
 use crate::{
+    effects::{Cause, Effects, Place},
     entities::Entities,
     entity::{Skin, Target},
     ids::{AssetId, PlayerId},
@@ -62,6 +63,19 @@ impl Player {
                 entities.get(target.id)?.contents().filter(|_| entities.opener(target.id) == Some(&self.id))
             }
         }
+    }
+
+    /// What a wipe does: destroys all that they have, and leaves them alive and free. Their group and
+    /// cosmetics belong to the game, not to a world, and stay.
+    pub fn start_afresh(&mut self) -> Effects {
+        let mut effects = Effects::default();
+        let stored = self.virtual_storage.values().flat_map(|page| &page.items).map(|placed| &placed.item);
+        for item in self.inventory.items().chain(stored) {
+            effects.record(&mut item.clone(), item.amount, Place::Player, Place::Nowhere, Cause::MapEnded);
+        }
+        let Self { id, pose, group, skins, .. } = std::mem::take(self);
+        *self = Self { id, pose, group, skins, ..Self::default() };
+        effects
     }
 
     /// About how large all their items are when encoded.

@@ -92,6 +92,54 @@ impl fmt::Display for RegionId {
     }
 }
 
+/// The rectangle of regions that a map has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    first: RegionId,
+    last: RegionId,
+}
+
+impl Extent {
+    pub const WORLD: Self = Self { first: RegionId(0), last: RegionId(REGION_COUNT - 1) };
+
+    /// The smallest that has all of these, if there are any.
+    pub fn covering(regions: impl IntoIterator<Item = RegionId>) -> Option<Self> {
+        let corner = |a: RegionId, b: RegionId, pick: fn(u32, u32) -> u32| {
+            RegionId::new(pick(a.x(), b.x()), pick(a.z(), b.z())).expect("both are in the grid")
+        };
+        regions.into_iter().map(|region| Self { first: region, last: region }).reduce(|a, b| Self {
+            first: corner(a.first, b.first, u32::min),
+            last: corner(a.last, b.last, u32::max),
+        })
+    }
+
+    /// The regions with the lowest and the highest x and z.
+    pub fn corners(self) -> [RegionId; 2] {
+        [self.first, self.last]
+    }
+
+    pub fn contains(self, region: RegionId) -> bool {
+        (self.first.x()..=self.last.x()).contains(&region.x())
+            && (self.first.z()..=self.last.z()).contains(&region.z())
+    }
+
+    pub fn count(self) -> u32 {
+        (self.last.x() - self.first.x() + 1) * (self.last.z() - self.first.z() + 1)
+    }
+
+    /// In order of index.
+    pub fn regions(self) -> impl Iterator<Item = RegionId> {
+        let column = move |x| (self.first.z()..=self.last.z()).filter_map(move |z| RegionId::new(x, z));
+        (self.first.x()..=self.last.x()).flat_map(column)
+    }
+}
+
+impl Default for Extent {
+    fn default() -> Self {
+        Self::WORLD
+    }
+}
+
 /// The rotation of Euler angles in degrees, which turn about z, then x, then y.
 pub fn rotation_of(degrees: Vec3) -> Quat {
     Quat::from_euler(EulerRot::YXZ, degrees.y.to_radians(), degrees.x.to_radians(), degrees.z.to_radians())

@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tokio::sync::Mutex;
 use tonic::Status;
-use worldkeep_api::{routes::MapId, v1};
+use worldkeep_api::{
+    routes::{MapId, RouteTable},
+    v1,
+};
 use worldkeep_runtime::{
     Host,
     peers::{self, PersistenceClient},
@@ -31,6 +34,13 @@ pub struct Catalogue {
 impl Catalogues {
     pub fn new(host: Host, persistence: PersistenceClient) -> Self {
         Self { host, persistence, loaded: Mutex::default() }
+    }
+
+    /// Forgets those of other maps, unless a load is going on.
+    pub fn keep(&self, routes: &RouteTable) {
+        if let Ok(mut loaded) = self.loaded.try_lock() {
+            loaded.retain(|map, _| routes.maps.contains_key(map));
+        }
     }
 
     pub async fn get(&self, map: &v1::MapInfo) -> Result<Arc<Catalogue>, Status> {

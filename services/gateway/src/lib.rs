@@ -10,19 +10,24 @@ mod link;
 mod news;
 mod rpc;
 mod shared;
+mod upkeep;
+mod workshop;
 
 use std::sync::Arc;
 
 use tonic::service::Routes;
-use worldkeep_api::gateway::{admin_service_server, editor_service_server, world_service_server};
+use worldkeep_api::gateway::{
+    admin_service_server, editor_service_server, instance_service_server, world_service_server,
+};
 use worldkeep_runtime::{Host, auth::Secret, bulletin::Bulletin, peers};
 
 use crate::{hub::Hub, rpc::Gateway, shared::Shared};
 
-pub const SERVICE_NAMES: [&str; 3] = [
+pub const SERVICE_NAMES: [&str; 4] = [
     world_service_server::SERVICE_NAME,
     editor_service_server::SERVICE_NAME,
     admin_service_server::SERVICE_NAME,
+    instance_service_server::SERVICE_NAME,
 ];
 
 #[derive(Clone, Debug)]
@@ -55,9 +60,22 @@ pub fn start(host: Host, config: Config) -> Routes {
     host.spawn(feeder.feed_forever());
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
     let level = peers::level(&host, &config.secret, &config.persistence);
-    let gateway =
-        Arc::new(Gateway { host, config, hub, persistence, level, catalogues, power: Default::default() });
+    let maps = peers::maps(&host, &config.secret, &config.persistence);
+    let workshop = workshop::Workshop::new(host.clone(), persistence.clone(), maps.clone());
+    let gateway = Arc::new(Gateway {
+        host,
+        config,
+        hub,
+        persistence,
+        level,
+        maps,
+        workshop,
+        catalogues,
+        power: Default::default(),
+    });
+    gateway.host.spawn(upkeep::run(Arc::downgrade(&gateway)));
     Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
         .add_service(editor_service_server::EditorServiceServer::from_arc(gateway.clone()))
+        .add_service(instance_service_server::InstanceServiceServer::new(rpc::Instances(gateway.clone())))
         .add_service(admin_service_server::AdminServiceServer::from_arc(gateway))
 }

@@ -7,10 +7,13 @@ use tonic::{Status, Streaming};
 use worldkeep_api::{
     content::{self, CHUNK_BYTES, MAX_CONTENT_BYTES},
     internal::{ImportMapRequest, ImportMapResponse, LoadContentResponse},
-    names,
+    names, stored,
     v1::MapInfo,
 };
-use worldkeep_world::{content::Content, space::RegionId};
+use worldkeep_world::{
+    content::Content,
+    space::{Extent, RegionId},
+};
 
 use crate::{
     Planner, Result, Store,
@@ -36,13 +39,32 @@ pub async fn import(
     pieces: Streaming<ImportMapRequest>,
 ) -> Result<ImportMapResponse> {
     let Received { name, replace_objects, bytes } = receive(pieces).await?;
-    let (weights, level, bytes) = planner.host.compute(move || prepare(bytes)).await?;
+    let checked = check(planner, bytes).await?;
 
     let mut transaction = planner.write().await?;
-    let (map, version) = next_version(&mut transaction, &name, bytes.len().div_ceil(CHUNK_BYTES)).await?;
+    let (map, version) = next_version(&mut transaction, &name, checked.pieces()).await?;
+    let instance = Sql::new("SELECT map_id FROM instances WHERE map_id = $1").bind(map);
     if version == 1 {
-        transaction.execute_together(new_world(map)).await?;
+        transaction.execute_together(new_world(map, Extent::WORLD)).await?;
+    } else if transaction.optional::<(i64,)>(instance).await?.is_some() {
+        return Err(Status::failed_precondition(format!("{name} is an instance: choose another name")));
     }
+    let imported = write(&mut transaction, map, checked, replace_objects).await?;
+    // Last, so that a large import does not hold up shards that join or fail.
+    Replanning::within(planner, transaction).await?.commit_import(map as u32).await?;
+    levels.saw(map as u32, imported.revision);
+    tracing::info!(map = name, version, "imported a map");
+    let map = Some(MapInfo { id: map as u32, name, content_version: version as u64, home_map_id: 0 });
+    Ok(ImportMapResponse { map, warnings: imported.warnings })
+}
+
+/// Replaces the content of a map whose row this transaction has locked.
+pub async fn write(
+    transaction: &mut Transaction,
+    map: i64,
+    Checked { weights, spawns, level, bytes }: Checked,
+    replace_objects: bool,
+) -> Result<level::Imported> {
     let old = ["DELETE FROM map_content WHERE map_id = $1", "DELETE FROM region_weights WHERE map_id = $1"];
     transaction.execute_together(old.map(|text| Sql::new(text).bind(map)).into()).await?;
     for (piece, chunk) in (0_i64..).zip(bytes.chunks(CHUNK_BYTES)) {
@@ -54,14 +76,9 @@ pub async fn import(
             .bind(map)
             .column("region", weights.keys().map(|region| region.index()))
             .column("loot_points", weights.values().copied());
-    transaction.execute(insert).await?;
-    let imported = level::import(&mut transaction, map as u32, level, replace_objects).await?;
-    // Last, so that a large import does not hold up shards that join or fail.
-    Replanning::within(planner, transaction).await?.commit_import(map as u32).await?;
-    levels.saw(map as u32, imported.revision);
-    tracing::info!(map = name, version, "imported a map");
-    let map = Some(MapInfo { id: map as u32, name, content_version: version as u64 });
-    Ok(ImportMapResponse { map, warnings: imported.warnings })
+    let spawns = Sql::new("UPDATE maps SET spawns = $2 WHERE id = $1").bind(map).bind(&spawns[..]);
+    transaction.execute_together(vec![insert, spawns]).await?;
+    level::import(transaction, map as u32, level, replace_objects).await
 }
 
 async fn receive(mut pieces: Streaming<ImportMapRequest>) -> Result<Received> {
@@ -95,9 +112,25 @@ async fn receive(mut pieces: Streaming<ImportMapRequest>) -> Result<Received> {
     Ok(Received { name: first.name, replace_objects: first.replace_objects, bytes })
 }
 
-/// Parts an upload into its weights, its level and the content to store. Also checks it, so that no shard is
-/// ever given a map that it cannot load.
-fn prepare(bytes: Vec<u8>) -> Result<(Weights, level::Upload, Vec<u8>)> {
+/// An upload that every shard can load, parted into what is stored of it.
+pub struct Checked {
+    weights: Weights,
+    spawns: Vec<u8>,
+    level: level::Upload,
+    bytes: Vec<u8>,
+}
+
+impl Checked {
+    pub fn pieces(&self) -> u64 {
+        self.bytes.len().div_ceil(CHUNK_BYTES) as u64
+    }
+}
+
+pub async fn check(store: &Store, bytes: Vec<u8>) -> Result<Checked> {
+    store.host.compute(move || prepare(bytes)).await
+}
+
+fn prepare(bytes: Vec<u8>) -> Result<Checked> {
     let mut content = content::decode(&bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
     drop(bytes);
     content.check().map_err(|error| Status::invalid_argument(error.to_string()))?;
@@ -106,17 +139,17 @@ fn prepare(bytes: Vec<u8>) -> Result<(Weights, level::Upload, Vec<u8>)> {
         *weights.entry(region).or_default() += 1;
     }
     let level = level::Upload::take_from(&mut content)?;
-    Ok((weights, level, content::encode(&content)))
+    Ok(Checked { weights, spawns: stored::encode_spawns(&content), level, bytes: content::encode(&content) })
 }
 
 /// The map's id and new content version. Its row stays locked against other imports.
-async fn next_version(transaction: &mut Transaction, name: &str, pieces: usize) -> Result<(i64, i64)> {
+async fn next_version(transaction: &mut Transaction, name: &str, pieces: u64) -> Result<(i64, i64)> {
     // The update comes first because an insert uses up an id, even when it conflicts.
     let update = Sql::new(
         "UPDATE maps SET content_version = content_version + 1, content_pieces = $2 WHERE name = $1
          RETURNING id, content_version",
     );
-    if let Some(known) = transaction.optional(update.bind(name).bind(pieces as u64)).await? {
+    if let Some(known) = transaction.optional(update.bind(name).bind(pieces)).await? {
         return Ok(known);
     }
     let insert = Sql::new(
@@ -124,14 +157,15 @@ async fn next_version(transaction: &mut Transaction, name: &str, pieces: usize) 
          ON CONFLICT (name) DO UPDATE SET content_version = maps.content_version + 1, content_pieces = $2
          RETURNING id, content_version",
     );
-    transaction.one(insert.bind(name).bind(pieces as u64)).await
+    transaction.one(insert.bind(name).bind(pieces)).await
 }
 
-fn new_world(map: i64) -> Vec<Sql<'static>> {
+pub fn new_world(map: i64, extent: Extent) -> Vec<Sql<'static>> {
+    let along_curve = || (0_u64..).zip(CURVE.iter()).filter(|&(_, &region)| extent.contains(region));
     let clock = Sql::new("INSERT INTO map_clocks (map_id, time_ms, advanced_unix_ms) VALUES ($1, 0, {now})");
     let regions = Sql::new("INSERT INTO regions (map_id, region, curve) SELECT $1, given.* FROM {rows}")
-        .column("region", CURVE.iter().map(|region| region.index()))
-        .column("curve", 0..CURVE.len() as u64);
+        .column("region", along_curve().map(|(_, region)| region.index()))
+        .column("curve", along_curve().map(|(position, _)| position));
     vec![clock.bind(map), regions.bind(map)]
 }
 

@@ -181,6 +181,13 @@ pub async fn bodies(transaction: &mut Transaction, map: u32, ids: Vec<i64>) -> R
     Ok(rows.into_iter().map(row).collect())
 }
 
+/// Those of these entities that hold anything.
+pub async fn containers(transaction: &mut Transaction, ids: &[u64]) -> Result<Vec<EntityRow>> {
+    let ids: Vec<_> = ids.iter().map(|&id| id as i64).collect();
+    read(transaction, select_entities!("WHERE id {in}($1) AND length(storage) > 0 ORDER BY id").bind(ids))
+        .await
+}
+
 /// Every entity of a map, wherever it is, in order of id.
 pub async fn of_map(snapshot: &mut Transaction, map: u32) -> Result<Vec<EntityRow>> {
     let mut entities = Vec::<EntityRow>::new();

@@ -21,9 +21,10 @@ pub async fn set(planner: &Planner, SetHooksRequest { map_id, hooks }: SetHooksR
             "the script has {length} bytes, but the limit is {limit} KiB"
         )));
     }
-    let mut transaction = planner.write().await?;
-    let map =
-        transaction.optional::<(i64,)>(Sql::new("SELECT id FROM maps WHERE id = $1").bind(map_id)).await?;
+    // The map cannot end from here on.
+    let mut change = Replanning::begin(planner).await?;
+    let map = Sql::new("SELECT id FROM maps WHERE id = $1").bind(map_id);
+    let map = change.transaction().optional::<(i64,)>(map).await?;
     map.ok_or_else(|| Status::not_found(format!("there is no map {map_id}")))?;
     let statement = if script.is_empty() {
         Sql::new("DELETE FROM hooks WHERE map_id = $1").bind(map_id)
@@ -35,7 +36,6 @@ pub async fn set(planner: &Planner, SetHooksRequest { map_id, hooks }: SetHooksR
         );
         upsert.bind(map_id).bind(&script).bind(allow_on_error)
     };
-    let mut change = Replanning::within(planner, transaction).await?;
     let changed = change.execute(statement).await?;
     change.commit_in_place(changed).await
 }

@@ -8,6 +8,7 @@
 //! routes locks the `cluster` row, then leases, plans, hooks or leads, and nothing that a commit waits for.
 //! An import locks its map's row, and makes players in the order in which a commit does.
 //! An edit locks its map's level, as an import of the map does, and nothing that a commit waits for.
+//! An ending locks its map's row, its level and the `cluster` row, in the order in which an import does.
 
 mod audit;
 mod balancer;
@@ -22,6 +23,7 @@ mod leases;
 mod ledger;
 mod level;
 mod loads;
+mod maps;
 mod pins;
 mod placement;
 mod plans;
@@ -47,6 +49,7 @@ use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES,
     internal::{
         level_service_server::LevelServiceServer,
+        map_service_server::MapServiceServer,
         persistence_service_server::{self, PersistenceServiceServer},
     },
 };
@@ -60,6 +63,7 @@ use crate::{database::Transaction, level::LevelWatch, route_watch::RouteWatch, s
 
 pub const SERVICE_NAME: &str = persistence_service_server::SERVICE_NAME;
 pub const DEFAULT_LEASE_PERIOD: Duration = Duration::from_secs(3);
+pub const DEFAULT_MAX_INSTANCES: u32 = 64;
 const MIN_LEASE_PERIOD: Duration = Duration::from_millis(100);
 const MAX_LEASE_PERIOD: Duration = Duration::from_secs(3600);
 
@@ -76,6 +80,8 @@ pub struct Config {
     pub sole_cluster: bool,
     /// Tells other replicas at once that the routes have changed.
     pub bulletin: Bulletin,
+    /// How many instances the cluster may have at once.
+    pub max_instances: u32,
 }
 
 impl Config {
@@ -86,6 +92,7 @@ impl Config {
             ledger_retention: None,
             sole_cluster: false,
             bulletin: Bulletin::local(),
+            max_instances: DEFAULT_MAX_INSTANCES,
         }
     }
 }
@@ -117,12 +124,15 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
         host.spawn(prune::run(store.clone(), retention));
     }
     let levels = LevelWatch::start(&store);
+    let map_server = MapServiceServer::new(maps::Service::start(planner.clone(), config.max_instances))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
     let server = PersistenceServiceServer::new(Service::new(planner, levels.clone()))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
     let level_server = LevelServiceServer::new(level::Service::new(store, levels))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
     let only_services = || OnlyServices(host.clone(), config.secret.clone());
     Ok(Routes::new(InterceptedService::new(server, only_services()))
+        .add_service(InterceptedService::new(map_server, only_services()))
         .add_service(InterceptedService::new(level_server, only_services())))
 }
 

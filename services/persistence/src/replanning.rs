@@ -7,7 +7,7 @@ use crate::{
     database::{Sql, Transaction},
     leases,
     loads::Reports,
-    placement::{self, Pause, Roles, Weights},
+    placement::{self, Pause, Pool, Roles, Weights},
     plans, routes,
 };
 
@@ -75,9 +75,15 @@ impl<'a> Replanning<'a> {
         let transaction = &mut self.transaction;
         let (shards, mut plans) = (leases::live(transaction).await?, plans::read(transaction).await?);
         let (mut reports, mut moved) = (None, 0);
-        for map in routes::maps(transaction).await? {
+        let maps = routes::maps(transaction).await?;
+        let instances = maps.iter().filter(|map| map.is_instance());
+        let mut pool = Pool::new(&shards, instances.filter_map(|map| Some(&plans.get(&map.id)?.placement)));
+        for map in maps {
             let before = plans.remove(&map.id).unwrap_or_default();
-            let roles = Roles::of(&map, &shards, &before.placement);
+            let roles = match map.is_instance() {
+                true => Roles::of(&map, &pool.shards_for(&before.placement), &before.placement),
+                false => Roles::of(&map, &shards, &before.placement),
+            };
             let mut plan = before.clone();
             plan.placement = roles.applied_to(&before.placement, &shards);
             if roles.differ_from(&before.placement) || imported == Some(map.id) {

@@ -4,11 +4,13 @@ use worldkeep_api::{
     internal::{MapRoute, Routes, ShardRoute, Share},
     v1::MapInfo,
 };
+use worldkeep_world::space::Extent;
 
 use crate::{
     Result, Store,
     database::{Database, Sql, Transaction},
     hooks,
+    maps::{evacuation, instances},
     placement::{Placement, Run},
     plans, power,
 };
@@ -38,8 +40,11 @@ pub async fn read(database: &Database) -> Result<Routes> {
     let live: Vec<(i64, String, bool)> = snapshot.query(live).await?;
     let plans = plans::read(&mut snapshot).await?;
     let (mut hooks, mut leads) = (hooks::all(&mut snapshot).await?, power::leads(&mut snapshot).await?);
+    let extents = instances::extents(&mut snapshot).await?;
     let route = |map: MapInfo| MapRoute {
-        shares: plans.get(&map.id).map(|plan| shares(&plan.placement)).unwrap_or_default(),
+        shares: (plans.get(&map.id).map(|plan| shares(&plan.placement, extents.get(&map.id).copied())))
+            .unwrap_or_default(),
+        extent: extents.get(&map.id).map(|&extent| extent.into()),
         hooks: hooks.remove(&map.id),
         power: leads.remove(&map.id),
         map: Some(map),
@@ -52,21 +57,32 @@ pub async fn read(database: &Database) -> Result<Routes> {
             .map(|(lease, address, draining)| ShardRoute { lease: lease as u64, address, draining })
             .collect(),
         maps: maps(&mut snapshot).await?.into_iter().map(route).collect(),
+        endings: evacuation::open_endings(&mut snapshot).await?,
     })
 }
 
-fn shares(placement: &Placement) -> Vec<Share> {
+/// An instance has an `extent`, and one run at most.
+fn shares(placement: &Placement, extent: Option<Extent>) -> Vec<Share> {
     let share = |run: &Run| Share {
         lease: run.lease,
-        regions: placement.regions(run).map(|region| region.index()).collect(),
+        regions: match extent {
+            Some(extent) => extent.regions().map(|region| region.index()).collect(),
+            None => placement.regions(run).map(|region| region.index()).collect(),
+        },
     };
     let empty = placement.standing_by.iter().map(|&lease| Share { lease, regions: Vec::new() });
     placement.runs.iter().map(share).chain(empty).collect()
 }
 
 pub async fn maps(transaction: &mut Transaction) -> Result<Vec<MapInfo>> {
-    let rows: Vec<(i64, String, i64)> =
-        transaction.query(Sql::new("SELECT id, name, content_version FROM maps ORDER BY id")).await?;
-    let info = |(id, name, version)| MapInfo { id: id as u32, name, content_version: version as u64 };
-    Ok(rows.into_iter().map(info).collect())
+    let rows = Sql::new(
+        "SELECT id, name, content_version, COALESCE(home, 0) FROM maps LEFT JOIN instances ON map_id = id ORDER BY id",
+    );
+    let info = |(id, name, version, home): (i64, String, i64, i64)| MapInfo {
+        id: id as u32,
+        name,
+        content_version: version as u64,
+        home_map_id: home as u32,
+    };
+    Ok(transaction.query(rows).await?.into_iter().map(info).collect())
 }

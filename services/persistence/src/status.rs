@@ -6,12 +6,12 @@ use worldkeep_api::{
     routes::{LeaseId, MapId},
     v1::{GetStatusResponse, MapStatus, ShardStatus, ShareStatus},
 };
-use worldkeep_world::space::REGION_COUNT;
 
 use crate::{
     Result, Store,
     database::{Sql, Transaction},
     loads::Reports,
+    maps::instances,
     placement::{Load, Placement},
     plans, power, routes,
 };
@@ -21,10 +21,12 @@ pub async fn read(store: &Store) -> Result<GetStatusResponse> {
     let shards = shards(store, &mut snapshot).await?;
     let (mut plans, mut reports) = (plans::read(&mut snapshot).await?, Reports::read(&mut snapshot).await?);
     let (mut held, mut leads) = (held(&mut snapshot).await?, power::leads(&mut snapshot).await?);
-    let mut maps = Vec::new();
+    let (extents, mut maps) = (instances::extents(&mut snapshot).await?, Vec::new());
     for map in routes::maps(&mut snapshot).await? {
         let placement = plans.remove(&map.id).unwrap_or_default().placement;
+        let regions = extents.get(&map.id).copied().unwrap_or_default().count();
         let mut shares = planned(&placement, &reports.take(map.id));
+        shares.values_mut().for_each(|share| share.planned_regions = share.planned_regions.min(regions));
         for (lease, regions) in held.remove(&map.id).unwrap_or_default() {
             shares.entry(lease).or_default().regions = regions;
         }
@@ -32,7 +34,7 @@ pub async fn read(store: &Store) -> Result<GetStatusResponse> {
             |shard: &ShardStatus| Some(ShareStatus { shard: shard.id, ..shares.remove(&shard.id)? });
         let shares: Vec<_> = shards.iter().filter_map(of_shard).collect();
         maps.push(MapStatus {
-            unserved_regions: u32::from(REGION_COUNT) - shares.iter().map(|share| share.regions).sum::<u32>(),
+            unserved_regions: regions - shares.iter().map(|share| share.regions).sum::<u32>(),
             shares,
             power: leads.remove(&map.id).map(|lead| lead.address).unwrap_or_default(),
             players: 0,

@@ -6,7 +6,7 @@ use glam::Vec3;
 use tonic::Status;
 use worldkeep_api::v1;
 use worldkeep_runtime::feed::Update;
-use worldkeep_world::space::{REGION_COUNT, RegionId, Sphere};
+use worldkeep_world::space::{Extent, RegionId, Sphere};
 
 use crate::coverage::{Correction, Coverage, Key, Part};
 
@@ -18,12 +18,17 @@ pub struct Map {
     /// The regions whose snapshot has come.
     seen: BTreeSet<RegionId>,
     has_content: bool,
+    extent: Extent,
 }
 
 impl Map {
+    pub fn new(extent: Extent) -> Self {
+        Self { extent, ..Self::default() }
+    }
+
     /// A decision on part of a map would cut the power that comes from the rest.
     fn is_complete(&self) -> bool {
-        self.has_content && self.seen.len() == usize::from(REGION_COUNT)
+        self.has_content && self.seen.len() == self.extent.count() as usize
     }
 
     pub fn set_global(&mut self, global: bool) {
@@ -54,8 +59,9 @@ impl Map {
     pub fn power_at(&self, point: Vec3) -> Result<v1::GetPowerResponse, Status> {
         if !self.is_complete() {
             return Err(Status::unavailable(format!(
-                "the power service is still reading the map: it has {} of {REGION_COUNT} regions, {} the content",
+                "the power service is still reading the map: it has {} of {} regions, {} the content",
                 self.seen.len(),
+                self.extent.count(),
                 if self.has_content { "and" } else { "and not" },
             )));
         }

@@ -16,7 +16,6 @@ use worldkeep_runtime::{
     feed::Feed,
     peers::{self, Outage, PersistenceClient, within},
 };
-use worldkeep_world::space::RegionId;
 
 use crate::{Config, map::Map, service::Question};
 
@@ -39,7 +38,6 @@ struct Replica {
     loaded: mpsc::Sender<Loaded>,
 }
 
-#[derive(Default)]
 struct Led {
     map: Map,
     /// The content version that was last asked for. Dropping the sender gives that up.
@@ -131,7 +129,7 @@ impl Replica {
         for (&map, route) in routes.maps.iter().filter(|(map, _)| leads(map)) {
             let led = self.led.entry(map).or_insert_with(|| {
                 tracing::info!("leading the power of map {map}, {:?}", route.info.name);
-                Led::default()
+                Led { map: Map::new(route.extent), content: None }
             });
             let version = route.info.content_version;
             if led.content.as_ref().is_none_or(|(asked, _)| *asked != version) {
@@ -148,8 +146,10 @@ impl Replica {
                 });
             }
         }
-        let regions =
-            self.led.keys().flat_map(|&map| RegionId::all().map(move |region| RegionKey { map, region }));
+        let regions = self
+            .led
+            .keys()
+            .flat_map(|&map| routes.maps[&map].extent.regions().map(move |region| RegionKey { map, region }));
         self.feed.follow(routes.clone(), regions.collect());
         self.routes = routes;
     }

@@ -122,6 +122,14 @@ pub async fn load_map(host: Host, persistence: PersistenceClient, id: MapId) -> 
     }
 }
 
+/// One try is enough: the next pass asks again.
+pub async fn list_evacuees(
+    mut maps: peers::MapClient,
+    request: internal::ListEvacueesRequest,
+) -> Vec<String> {
+    within(5 * FIRST_PATIENCE, maps.list_evacuees(request)).await.map(|page| page.players).unwrap_or_default()
+}
+
 /// One try is enough: a shard also looks for arrivals at each renewal.
 pub async fn nudge(mut peer: ShardClient) {
     let _ = within(FIRST_PATIENCE, peer.nudge(internal::NudgeRequest {})).await;

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use prost::Message;
 use worldkeep_api::{
-    convert::{held_items, page_sizes},
+    convert::{self, held_items, page_sizes},
     internal,
     names::SERVER_RECORD_PREFIX,
     routes::MapId,
@@ -31,6 +31,7 @@ pub struct Record {
     pub senders: Senders,
     pub gateways: Vec<u64>,
     pub login: u64,
+    pub way_back: Option<(MapId, Pose)>,
 }
 
 /// What an action can change without saying so in its effects.
@@ -55,6 +56,7 @@ impl Record {
             senders: Senders { known: stored.senders, floor: stored.sequence_floor },
             gateways: stored.gateways,
             login: stored.login,
+            way_back: stored.way_back.and_then(|back| Some((back.map_id, convert::pose(back.pose).ok()?))),
         }))
     }
 
@@ -70,6 +72,8 @@ impl Record {
             sequence_floor: self.senders.floor,
             gateways: self.gateways.clone(),
             login: self.login,
+            way_back: (self.way_back)
+                .map(|(map_id, pose)| internal::StoredWayBack { map_id, pose: Some(pose.into()) }),
             ..(&self.player).into()
         };
         let record = stored.encode_to_vec().into();

@@ -66,6 +66,7 @@ enum Answer {
     Committed(internal::CommitResponse),
     Peer(PlayerId, Option<Bytes>),
     Regions(MapId, Vec<LoadedRegion>),
+    Evacuees(MapId, Vec<String>),
     Nothing,
 }
 
@@ -119,6 +120,7 @@ struct Tenure<'a> {
     host: &'a Host,
     config: &'a Config,
     persistence: &'a PersistenceClient,
+    map_service: peers::MapClient,
     lease: LeaseId,
     shard: Shard,
     maps: Maps,
@@ -145,6 +147,7 @@ impl<'a> Tenure<'a> {
             host,
             config,
             persistence,
+            map_service: peers::maps(host, &config.secret, &config.persistence),
             lease,
             shard: Shard::new(lease, period, host.random()),
             maps: Maps::new(
@@ -271,6 +274,7 @@ impl<'a> Tenure<'a> {
             Answer::Committed(response) => self.shard.handle_committed(response),
             Answer::Peer(player, record) => self.shard.handle_peer_answer(&player, record),
             Answer::Regions(map, regions) => self.shard.handle_regions(map, regions),
+            Answer::Evacuees(map, players) => self.shard.handle_evacuees(map, players),
             Answer::Nothing => {}
         }
     }
@@ -299,6 +303,11 @@ impl<'a> Tenure<'a> {
                 }
                 Output::LoadContent(id) => self.maps.load(id),
                 Output::ForgetMap(id) => self.maps.forget(id),
+                Output::ListEvacuees(map_id, after) => {
+                    let request = internal::ListEvacueesRequest { lease: self.lease, map_id, after };
+                    let page = jobs::list_evacuees(self.map_service.clone(), request);
+                    self.jobs.push(page.map(move |players| Ok(Answer::Evacuees(map_id, players))).boxed());
+                }
                 Output::LoadRegions(map, rows) => {
                     let load = jobs::load_regions(self.persistence.clone(), map, rows);
                     self.jobs.push(

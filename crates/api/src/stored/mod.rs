@@ -9,6 +9,7 @@ pub use entity::{PLACELESS, decode_storage};
 pub use level::{decode_level, encode_level};
 use prost::Message;
 use worldkeep_world::{
+    content::Content,
     effects::{Cause, ItemMove, Place},
     item::{GroundItem, Item},
 };
@@ -22,6 +23,9 @@ use crate::{
 
 pub const RECORD_FORMAT: u32 = 1;
 pub const LEDGER_FORMAT: u32 = 1;
+const SPAWNS_FORMAT: u32 = 1;
+/// The routes carry them while a map ends.
+const MAX_STORED_SPAWNS: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoredError {
@@ -61,6 +65,22 @@ pub fn encode_ledger(entries: Vec<internal::LedgerEntry>) -> Bytes {
         return Bytes::new();
     }
     internal::StoredLedger { format: LEDGER_FORMAT, entries }.encode_to_vec().into()
+}
+
+/// An even sample of a map's player spawns.
+pub fn encode_spawns(content: &Content) -> Vec<u8> {
+    let all = &content.player_spawns;
+    let sample = all.iter().copied().step_by(all.len().div_ceil(MAX_STORED_SPAWNS).max(1));
+    let spawns = sample
+        .chain(all.is_empty().then(|| content.middle()))
+        .map(|spawn| v1::Pose { position: Some(spawn.position.into()), yaw: spawn.yaw });
+    internal::StoredSpawns { format: SPAWNS_FORMAT, spawns: spawns.collect() }.encode_to_vec()
+}
+
+pub fn decode_spawns(bytes: &[u8]) -> Result<Vec<v1::Pose>, StoredError> {
+    let stored = internal::StoredSpawns::decode(bytes)?;
+    check_format(stored.format, SPAWNS_FORMAT)?;
+    Ok(stored.spawns)
 }
 
 pub fn stored_item(item: Option<v1::Item>, moves: u32) -> Result<Item, Invalid> {
@@ -146,6 +166,7 @@ impl From<Cause> for internal::Cause {
             Cause::Spilled => Self::Spilled,
             Cause::Stocked => Self::Stocked,
             Cause::Imported => Self::Imported,
+            Cause::MapEnded => Self::MapEnded,
         }
     }
 }

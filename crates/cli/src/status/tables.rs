@@ -22,16 +22,19 @@ pub fn render(status: &v1::GetStatusResponse) -> String {
     .join("\n\n")
 }
 
-fn map_row(map: &v1::MapStatus) -> [String; 6] {
-    let state = match map.unserved_regions {
+pub fn state_of(map: &v1::MapStatus) -> String {
+    match map.unserved_regions {
         0 if map.shares.iter().all(|share| share.regions == share.planned_regions) => "served".to_owned(),
         0 => "moving".to_owned(),
         regions => format!("{regions} unserved"),
-    };
+    }
+}
+
+fn map_row(map: &v1::MapStatus) -> [String; 6] {
     let load = map.shares.iter().fold(0.0, |sum, share| sum + share.actions_per_second);
     [
         name_of(map).to_owned(),
-        state,
+        state_of(map),
         map.players.to_string(),
         map.shares.iter().filter(|share| share.regions > 0).count().to_string(),
         format!("{load:.1}"),

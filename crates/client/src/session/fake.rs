@@ -66,7 +66,7 @@ impl Fake {
     }
 
     pub fn stock(&mut self, content_version: u64, assets: impl IntoIterator<Item = v1::Asset>) {
-        let map = v1::MapInfo { id: MAP, name: "map".into(), content_version };
+        let map = v1::MapInfo { id: MAP, name: "map".into(), content_version, home_map_id: 0 };
         self.give(Input::Catalogue(Catalogue {
             map,
             assets: assets.into_iter().map(|asset| (asset.id, asset)).collect(),

@@ -175,14 +175,14 @@ impl Link {
         let stream = within(PROMPTLY, world.play(outbox.clone())).await?;
         *opened_at = Some(Instant::now());
 
-        let (map_id, wire) = (login.map_id, Wire { outbox: outbox.clone(), renumber });
+        let ((map, on_map), wire) = (watch::channel(login.map_id), Wire { outbox: outbox.clone(), renumber });
         tell(&self.inputs, Input::Opened { wire, login, next_sequence: self.next_sequence.take() }).await;
         let (lifetime, heard) = watch::channel(Duration::ZERO);
-        let catalogue = keep_catalogue(&client, &self.token, &self.inputs, map_id, &mut self.catalogue);
+        let catalogue = keep_catalogue(&client, &self.token, &self.inputs, on_map, &mut self.catalogue);
         tokio::select! {
             biased;
             asked = abandoned => Ok(Parting::Abandoned { renumber: asked.is_ok() }),
-            end = read(stream, &self.inputs, lifetime, &mut self.timeline, &mut self.refusals) => end,
+            end = read(stream, &self.inputs, lifetime, &map, &mut self.timeline, &mut self.refusals) => end,
             never = token::keep_fresh(tokens, &self.token, heard, &outbox) => match never {},
             never = catalogue, if self.options.fetch_catalogue => match never {},
         }
@@ -227,6 +227,7 @@ async fn read(
     mut stream: Streaming<v1::PlayResponse>,
     inputs: &mpsc::Sender<Input>,
     lifetime: watch::Sender<Duration>,
+    map: &watch::Sender<u32>,
     timeline: &mut u64,
     refusals: &mut u32,
 ) -> Result<Parting, Status> {
@@ -244,6 +245,10 @@ async fn read(
                 *timeline = heartbeat.timeline;
                 lifetime.send_replace(Duration::from_secs(heartbeat.token_seconds.into()));
             }
+            // A player whose map ends is moved within their session.
+            if let Some(Kind::PlayerSnapshot(player)) = &event.kind {
+                map.send_if_modified(|map| std::mem::replace(map, player.map_id) != player.map_id);
+            }
         }
         tell(inputs, Input::Batch(batch)).await;
     }
@@ -253,10 +258,11 @@ async fn keep_catalogue(
     client: &Client,
     token: &watch::Sender<Option<String>>,
     inputs: &mpsc::Sender<Input>,
-    map_id: u32,
+    mut on_map: watch::Receiver<u32>,
     known: &mut Option<v1::MapInfo>,
 ) -> Infallible {
     while let Ok(world) = authorised(client, token) {
+        let map_id = *on_map.borrow_and_update();
         let fetched = timeout(CATALOGUE_PATIENCE, Catalogue::fetch(world, map_id, known.as_ref())).await;
         let failed = !matches!(fetched, Ok(Ok(_)));
         if let Ok(Ok(Some(catalogue))) = fetched {
@@ -264,7 +270,7 @@ async fn keep_catalogue(
             tell(inputs, Input::Catalogue(catalogue)).await;
             *known = Some(map);
         }
-        sleep(CATALOGUE_INTERVALS[usize::from(failed)]).await;
+        let _ = timeout(CATALOGUE_INTERVALS[usize::from(failed)], on_map.changed()).await;
     }
     future::pending().await
 }

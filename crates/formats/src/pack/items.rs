@@ -22,7 +22,7 @@ const MAX_STATE_BYTES: usize = 255;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table that describes an item")]
 pub struct Item {
-    pub id: Spanned<Whole<1, { u32::MAX }>>,
+    pub id: Spanned<Whole<1, { worldkeep_world::content::LEVEL_ASSET_BASE - 1 }>>,
     name: Option<Text>,
     category: Option<Text>,
     size: Option<Cells>,

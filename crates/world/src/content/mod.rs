@@ -8,6 +8,7 @@ mod catalogue;
 mod check;
 mod level;
 mod level_files;
+mod level_items;
 mod loot;
 mod objects;
 mod placeholders;
@@ -19,6 +20,7 @@ pub use catalogue::*;
 pub use check::*;
 pub use level::*;
 pub use level_files::*;
+pub use level_items::*;
 pub use loot::*;
 pub use objects::*;
 pub use placeholders::*;
@@ -47,6 +49,13 @@ pub struct Content {
     pub terrain: Terrain,
     /// Odd records of the source, which take no part in play.
     pub set_aside: Vec<SetAside>,
+}
+
+impl Content {
+    /// Where players start on a map with no spawns.
+    pub fn middle(&self) -> PlayerSpawn {
+        PlayerSpawn { position: glam::Vec3::Y * self.terrain.height_at(0.0, 0.0).unwrap_or(0.0), yaw: 0.0 }
+    }
 }
 
 /// A record that could not be used, kept so that nothing is lost.

@@ -1,6 +1,6 @@
 //! Assets that no map defines, for what an imported save holds.
 
-use super::{Catalogue, Clothing, Garment, ItemKind, LootClass, Size};
+use super::{Catalogue, Clothing, Garment, ItemKind, LevelItem, LootClass, Size};
 use crate::{ids::AssetId, item::Item};
 
 /// This plus an item's id in the game is its asset on a map that came from a pack.
@@ -20,7 +20,9 @@ pub fn placeholder_garment(garment: Garment) -> Option<AssetId> {
 }
 
 impl Catalogue {
+    /// Adds these, and the items of generated levels.
     pub fn add_placeholders(&mut self) {
+        self.items.extend(LevelItem::ALL.map(|item| (item.asset(), item.kind())));
         for (garment, asset, name) in PLACEHOLDERS {
             let kind = ItemKind {
                 name: name.into(),

@@ -92,12 +92,8 @@ impl Map {
 
     /// One of the map's player spawns. A map with none starts players on the ground at its middle.
     pub fn spawn_pose(&self, rng: &mut Rng) -> Pose {
-        match self.content.player_spawns.choose(rng) {
-            Some(spawn) => Pose { position: spawn.position, yaw: spawn.yaw },
-            None => {
-                Pose { position: Vec3::Y * self.content.terrain.height_at(0.0, 0.0).unwrap_or(0.0), yaw: 0.0 }
-            }
-        }
+        let spawn = self.content.player_spawns.choose(rng).copied().unwrap_or_else(|| self.content.middle());
+        Pose { position: spawn.position, yaw: spawn.yaw }
     }
 
     pub(crate) fn catalogue(&self) -> &Catalogue {

@@ -53,7 +53,7 @@ impl Model {
                 | Cause::Salvaged
                 | Cause::Stocked
                 | Cause::Imported => made,
-                Cause::Despawned | Cause::Cleared | Cause::Built => destroyed,
+                Cause::Despawned | Cause::Cleared | Cause::Built | Cause::MapEnded => destroyed,
                 Cause::Taken | Cause::Dropped | Cause::Moved | Cause::Spilled => gain == 0,
                 Cause::Death => gain == 0 || (destroyed && line.asset == KEY),
                 Cause::Consumed => gain < 0 || destroyed,

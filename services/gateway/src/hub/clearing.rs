@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 use tonic::Status;
 use worldkeep_api::{
     internal::{self, command, reply},
-    routes::{LeaseId, RegionKey},
+    routes::{self, LeaseId, RegionKey},
     v1,
 };
 
@@ -48,6 +48,9 @@ impl Hub {
         for (id, mut clear) in std::mem::take(&mut self.clears) {
             if clear.regions.is_empty() {
                 let _ = clear.answer.send(Ok(clear.removed));
+            } else if clear.regions.keys().next().is_some_and(|key| !self.routes.maps.contains_key(&key.map))
+            {
+                self.fail_clear(clear, routes::map_ended());
             } else if clear.deadline <= self.now {
                 self.fail_clear(clear, timed_out());
             } else {

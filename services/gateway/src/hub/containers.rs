@@ -26,7 +26,7 @@ pub struct Open {
     pub session: u64,
     /// The event with its contents.
     pub event: Bytes,
-    map: MapId,
+    pub map: MapId,
     lease: LeaseId,
     position: Vec3,
     /// Virtual storage has no lock to renew.
@@ -112,7 +112,7 @@ impl Hub {
         }
     }
 
-    fn openers(&self, wanted: impl Fn(&Open) -> bool) -> Vec<PlayerId> {
+    pub(super) fn openers(&self, wanted: impl Fn(&Open) -> bool) -> Vec<PlayerId> {
         self.players
             .iter()
             .filter(|(_, player)| player.open.as_ref().is_some_and(&wanted))

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use worldkeep_api::{
     convert,
     internal::{self, command, record_command::Kind},
-    routes::{LeaseId, RegionKey},
+    routes::{self, LeaseId, RegionKey, RouteTable},
     v1,
 };
 use worldkeep_world::{
@@ -142,8 +142,14 @@ impl Hub {
     fn send(&mut self, id: &PlayerId, index: usize) -> bool {
         let player = &self.players[id];
         let order = &player.orders[index];
+        // An action goes all the same: only its record knows whether it has run already.
+        if !matches!(order.ask, Ask::Act { .. }) && order.names_ended_map(&self.routes) {
+            self.finish(id, index, Err(routes::map_ended()));
+            return true;
+        }
         let busy = player.orders.iter().find_map(|order| order.sent).map(|(lease, _)| lease);
-        let lease = match order.target {
+        // Any shard moves a player whose map has ended, and then says where the order must go.
+        let lease = match order.target.filter(|region| self.routes.maps.contains_key(&region.map)) {
             Some(region) => self.reachable_holder(region),
             None => busy.or_else(|| self.any_shard(id, player, order)),
         };
@@ -154,7 +160,7 @@ impl Hub {
         if busy.is_some_and(|busy| busy != lease) {
             return false;
         }
-        let command = command::Kind::Record(order.command(player));
+        let command = command::Kind::Record(order.command(player, &self.routes));
         let ticket = self.ask(lease, command, Waiter::Player(id.clone()));
         self.player(id).orders[index].sent = Some((lease, ticket));
         true
@@ -231,7 +237,7 @@ impl Order {
         }
     }
 
-    fn command(&self, player: &Player) -> internal::RecordCommand {
+    fn command(&self, player: &Player, routes: &RouteTable) -> internal::RecordCommand {
         let kind = match &self.ask {
             Ask::Login(login) => Kind::Login(*login),
             Ask::Logout => Kind::Logout(true),
@@ -244,6 +250,7 @@ impl Order {
                 sequence: *sequence,
                 action: Some(message.clone()),
                 map_id: map.unwrap_or(0),
+                map_ended: self.names_ended_map(routes),
                 renewing: player.open.as_ref().map_or(0, |open| open.container),
             }),
             Ask::Move(_) | Ask::Locate => unreachable!("the gateway answers these itself"),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tonic::Status;
 use worldkeep_api::{
-    routes::{Channel, RegionKey},
+    routes::{self, Channel, RegionKey},
     v1,
 };
 use worldkeep_world::{Vec3, space::ITEM_RANGE_REGIONS};
@@ -44,6 +44,9 @@ impl Hub {
     }
 
     fn try_look(&mut self, look: Look) {
+        if !self.routes.maps.contains_key(&look.centre.map) {
+            return drop(look.answer.send(Err(routes::map_ended())));
+        }
         let regions = look.centre.region.around(ITEM_RANGE_REGIONS);
         let keys: Vec<RegionKey> = regions.map(|region| RegionKey { region, ..look.centre }).collect();
         let channels = keys.iter().flat_map(|&key| Channel::LAYERS.map(|layer| Channel { key, layer }));

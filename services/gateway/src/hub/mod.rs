@@ -7,6 +7,7 @@ mod clearing;
 mod containers;
 mod contents;
 mod dispatch;
+mod endings;
 mod following;
 mod frames;
 mod links;
@@ -163,6 +164,7 @@ impl Hub {
         }
         self.feed_levels();
         let new_leases = self.match_links_to_routes();
+        self.leave_ended_maps(&previous);
         self.retry();
         new_leases
     }

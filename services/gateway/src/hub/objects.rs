@@ -71,6 +71,13 @@ impl Levels {
         self.followed.clear();
     }
 
+    /// The map has ended, so there is nothing more to hear of it.
+    pub fn stop_feeding(&mut self, map: MapId) {
+        if let Some(followed) = self.followed.get_mut(&map) {
+            followed.source = None;
+        }
+    }
+
     pub fn sweep(&mut self, now: Duration) {
         self.followed.retain(|_, followed| {
             if !followed.watchers.is_empty() {

@@ -13,7 +13,8 @@ use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::{
     convert,
     gateway::admin_service_server::AdminService,
-    internal, names,
+    internal::{self, end_map_request::Way},
+    names,
     routes::{MapId, RouteTable},
     v1,
 };
@@ -171,6 +172,29 @@ impl AdminService for Gateway {
         };
         within(PATIENCE, self.persistence.clone().move_region(pin)).await?;
         Ok(Response::new(v1::MoveRegionResponse {}))
+    }
+
+    async fn delete_map(
+        &self,
+        request: Request<v1::DeleteMapRequest>,
+    ) -> Result<Response<v1::DeleteMapResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "delete a map")?;
+        let v1::DeleteMapRequest { map, map_id, move_to } = request.into_inner();
+        let ending = self.end_map(&caller, map, map_id, Way::MoveTo(move_to)).await?;
+        Ok(Response::new(v1::DeleteMapResponse { ending }))
+    }
+
+    async fn wipe_map(
+        &self,
+        request: Request<v1::WipeMapRequest>,
+    ) -> Result<Response<v1::WipeMapResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "wipe a map")?;
+        let v1::WipeMapRequest { map, map_id, keep_inventories } = request.into_inner();
+        let ending =
+            self.end_map(&caller, map, map_id, Way::WipeKeepingInventories(keep_inventories)).await?;
+        Ok(Response::new(v1::WipeMapResponse { ending }))
     }
 
     async fn issue_token(

@@ -3,6 +3,8 @@
 mod admin;
 mod caller;
 mod editor;
+mod endings;
+mod instances;
 mod power;
 mod requests;
 mod streaming;
@@ -18,14 +20,16 @@ use tonic::Status;
 use worldkeep_api::{routes::RouteTable, v1};
 use worldkeep_runtime::{
     Host,
-    peers::{LevelClient, PersistenceClient},
+    peers::{LevelClient, MapClient, PersistenceClient},
 };
 
+pub use self::instances::Instances;
 use crate::{
     Config,
     catalogues::Catalogues,
     hub::{Actor, Answer, Ask, Order, PATIENCE, ReplyTo},
     shared::Shared,
+    workshop::Workshop,
 };
 
 const ROUTES_RECHECK: Duration = Duration::from_millis(20);
@@ -38,6 +42,8 @@ pub struct Gateway {
     pub hub: Shared,
     pub persistence: PersistenceClient,
     pub level: LevelClient,
+    pub maps: MapClient,
+    pub workshop: Workshop,
     pub catalogues: Catalogues,
     pub power: power::PowerClients,
 }

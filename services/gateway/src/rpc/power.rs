@@ -4,7 +4,11 @@ use std::{collections::BTreeMap, sync::Mutex, time::Duration};
 
 use tokio::time::{Instant, sleep};
 use tonic::{Code, Status};
-use worldkeep_api::{internal, routes::MapId, v1};
+use worldkeep_api::{
+    internal,
+    routes::{self, MapId},
+    v1,
+};
 use worldkeep_runtime::peers::{self, PowerClient, within};
 
 use super::Gateway;
@@ -27,6 +31,9 @@ impl Gateway {
         loop {
             let answer = match self.lead(request.map_id) {
                 Some(mut lead) => within(CALL_TIMEOUT, lead.get_power(request)).await,
+                None if !self.hub.lock().routes().maps.contains_key(&request.map_id) => {
+                    Err(routes::map_ended())
+                }
                 None => Err(Status::unavailable("no power service is running")),
             };
             match answer {

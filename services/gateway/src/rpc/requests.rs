@@ -24,19 +24,18 @@ pub fn check_length<T>(field: &str, list: &[T]) -> Result<(), Status> {
     }
 }
 
-/// The map with this name, or the only one.
+/// The map with this name, or the only one that is not an instance.
 pub fn map<'a>(routes: &'a RouteTable, name: &str) -> Result<&'a v1::MapInfo, Status> {
-    let maps = || routes.maps.values().map(|route| &route.info);
-    let names = || maps().take(20).map(|map| map.name.as_str()).collect::<Vec<_>>().join(", ");
-    match (maps().find(|map| map.name == name || name.is_empty()), routes.maps.len()) {
-        (_, 0) => Err(Status::failed_precondition(
+    let names = || routes.worlds().take(20).map(|map| map.name.as_str()).collect::<Vec<_>>().join(", ");
+    let mut worlds = routes.worlds();
+    match (worlds.next(), name.is_empty()) {
+        (None, _) => Err(Status::failed_precondition(
             "the cluster has no map yet: import one with `worldkeep import map`",
         )),
-        (_, 2..) if name.is_empty() => {
-            Err(Status::invalid_argument(format!("name one of the cluster's maps: {}", names())))
-        }
-        (Some(map), _) => Ok(map),
-        (None, _) => Err(Status::not_found(format!("there is no such map; the cluster has {}", names()))),
+        (Some(only), true) if worlds.next().is_none() => Ok(only),
+        (_, true) => Err(Status::invalid_argument(format!("name one of the cluster's maps: {}", names()))),
+        (_, false) => (routes.maps.values().map(|route| &route.info).find(|map| map.name == name))
+            .ok_or_else(|| Status::not_found(format!("there is no such map; the cluster has {}", names()))),
     }
 }
 

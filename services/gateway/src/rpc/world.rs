@@ -1,11 +1,11 @@
 //! `WorldService`.
 
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Code, Request, Response, Status, Streaming};
 use worldkeep_api::{
     convert,
     gateway::world_service_server::WorldService,
     internal,
-    routes::RegionKey,
+    routes::{self, RegionKey},
     v1::{self, clear_request::Area},
 };
 use worldkeep_runtime::{auth::Role, bulletin::News};
@@ -34,6 +34,32 @@ impl Gateway {
         Ok(*view)
     }
 
+    async fn start_session(
+        &self,
+        actor: Actor,
+        map: &str,
+        may_travel: bool,
+    ) -> Result<internal::RecordView, Status> {
+        let (named, attempt) = (!map.is_empty(), self.host.random_id());
+        loop {
+            let routes = self.routes(map).await?;
+            // A returning player needs no map, however many there are.
+            let map_id =
+                if !named && routes.worlds().count() > 1 { 0 } else { requests::map(&routes, map)?.id };
+            match self
+                .view(actor.clone(), Ask::Login(internal::Login { map_id, named, may_travel, attempt }))
+                .await
+            {
+                // The map has ended meanwhile. After a wipe, another has its name.
+                Err(status)
+                    if status.code() == Code::NotFound
+                        && map_id != 0
+                        && !self.hub.lock().routes().maps.contains_key(&map_id) => {}
+                answer => return answer,
+            }
+        }
+    }
+
     async fn viewpoint(
         &self,
         caller: &Caller,
@@ -49,10 +75,10 @@ impl Gateway {
             return Err(wrong_answer());
         };
         let routes = self.routes("").await?;
-        let route = routes
-            .maps
-            .get(&map)
-            .ok_or_else(|| Status::unavailable("the player's map is not known here yet"))?;
+        let route = routes.maps.get(&map).ok_or_else(|| match map {
+            0 => routes::player_has_no_map(),
+            _ => Status::unavailable("the player is changing maps: send the request again"),
+        })?;
         Ok((route.info.clone(), pose.position))
     }
 }
@@ -74,18 +100,8 @@ impl WorldService for Gateway {
                 wait.as_secs() + 1
             ))
         })?;
-        let (routes, named) = (self.routes(&request.map).await?, !request.map.is_empty());
-        // A returning player needs no map, however many there are.
-        let map_id =
-            if !named && routes.maps.len() > 1 { 0 } else { requests::map(&routes, &request.map)?.id };
-        let login = internal::Login {
-            map_id,
-            named,
-            may_travel: !caller.is_player(),
-            attempt: self.host.random_id(),
-        };
         let internal::RecordView { session, player, next_sequence, recent, .. } =
-            self.view(actor, Ask::Login(login)).await?;
+            self.start_session(actor, &request.map, !caller.is_player()).await?;
         self.config.bulletin.announce(News::Replaced { player: name, session });
         Ok(Response::new(v1::LoginResponse { session, player, next_sequence, recent }))
     }

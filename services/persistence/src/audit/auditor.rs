@@ -32,10 +32,11 @@ fn scene(ledger_row: i64, entry: &LedgerEntry) -> Scene {
     Scene { ledger_row, map: entry.map_id, player: entry.player.as_str().into() }
 }
 
-/// Timers and imports are not actions.
+/// Timers, imports and wipes are not actions.
 fn is_action(entry: &LedgerEntry) -> bool {
-    let imported = entry.moves.first().is_some_and(|step| step.cause() == Cause::Imported);
-    !(imported || entry.player.is_empty() && entry.sender.is_empty())
+    let unasked =
+        entry.moves.first().is_some_and(|step| matches!(step.cause(), Cause::Imported | Cause::MapEnded));
+    !(unasked || entry.player.is_empty() && entry.sender.is_empty())
 }
 
 impl Auditor {

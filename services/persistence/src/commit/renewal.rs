@@ -61,10 +61,12 @@ fn renew(store: &Store, batch: &CommitRequest, last_batch: u64, report: Option<&
     };
     for_lease(
         "UPDATE leases SET last_batch = $2, expires_unix_ms = {now} + $3,
-             records = $5, actions = $6, commit_lag_us = $7, earlier_commit_lag_us = commit_lag_us
+             records = $5, actions = $6, commit_lag_us = $7, earlier_commit_lag_us = commit_lag_us,
+             last_ending = $8
          WHERE id = $1 AND last_batch = $4 AND NOT revoked RETURNING ready_maps",
     )
     .bind(report.records)
     .bind(report.actions)
     .bind((report.commit_lag_ms.max(0.0) * 1000.0).round() as i64)
+    .bind(report.last_ending)
 }

@@ -20,7 +20,7 @@ mod watch;
 
 use std::fmt::Display;
 
-pub use import::{Upload, import};
+pub use import::{Imported, Upload, import};
 pub use service::Service;
 use tonic::Status;
 pub use watch::LevelWatch;

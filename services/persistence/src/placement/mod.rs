@@ -7,6 +7,7 @@ mod balance;
 mod curve;
 mod cuts;
 mod load;
+mod pool;
 mod roles;
 
 use std::{collections::BTreeMap, ops::Range};
@@ -15,6 +16,7 @@ pub use balance::{Pause, is_busy, is_lopsided, rebalance};
 pub use curve::CURVE;
 pub use cuts::cut;
 pub use load::{Load, Loot, MEMORY_MS, Weights};
+pub use pool::Pool;
 pub use roles::{Roles, Shard};
 use worldkeep_api::routes::LeaseId;
 use worldkeep_world::space::RegionId;

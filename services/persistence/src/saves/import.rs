@@ -129,6 +129,13 @@ async fn take_turn(store: &Store, map: u32) -> Result<Transaction> {
         if transaction.optional::<(i64,)>(lock).await?.is_some() {
             return Ok(transaction);
         }
+        if transaction
+            .optional::<(i64,)>(Sql::new("SELECT id FROM maps WHERE id = $1").bind(map))
+            .await?
+            .is_none()
+        {
+            return Err(Status::not_found("the map was wiped or deleted during the import"));
+        }
         drop(transaction);
         time::sleep(TURN_RETRY_DELAY).await;
     }

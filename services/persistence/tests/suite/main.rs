@@ -27,6 +27,7 @@ mod content;
 mod corpus;
 mod editors;
 mod edits;
+mod endings;
 mod entities;
 mod hooks_and_power;
 mod leases;

@@ -136,7 +136,8 @@ async fn the_status_has_what_shards_hold_and_report(cluster: Cluster) {
     cluster.leave(2).await;
     cluster.join(3).await;
     for commit_lag_ms in [90.0, 7.5, f64::NAN] {
-        let report = Report { ready_maps: vec![MAP], records: 4, actions: 9, commit_lag_ms, loads: vec![] };
+        let report =
+            Report { ready_maps: vec![MAP], records: 4, actions: 9, commit_lag_ms, ..Default::default() };
         first.commit(CommitRequest { report: Some(report), ..Default::default() }).await;
     }
     cluster.place.by_hand("UPDATE leases SET expires_unix_ms = expires_unix_ms - 100000 WHERE id = 3").await;

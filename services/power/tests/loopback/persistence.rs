@@ -30,9 +30,15 @@ impl State {
             internal::Share { lease, regions: held.map(RegionId::index).collect() }
         };
         let map = internal::MapRoute {
-            map: Some(v1::MapInfo { id: MAP, name: "test".into(), content_version: self.content_version }),
+            map: Some(v1::MapInfo {
+                id: MAP,
+                name: "test".into(),
+                content_version: self.content_version,
+                home_map_id: 0,
+            }),
             shares: [WEST, EAST].map(share).into(),
             hooks: None,
+            extent: None,
             power: self.lead.clone(),
         };
         let shards = [WEST, EAST].map(|lease| internal::ShardRoute {
@@ -40,8 +46,13 @@ impl State {
             address: self.address.clone(),
             draining: false,
         });
-        let routes =
-            internal::Routes { version: 0, timeline: self.timeline, shards: shards.into(), maps: vec![map] };
+        let routes = internal::Routes {
+            version: 0,
+            timeline: self.timeline,
+            shards: shards.into(),
+            maps: vec![map],
+            endings: vec![],
+        };
         internal::Routes { version: u64::from(crc32fast::hash(&routes.encode_to_vec())) + 1, ..routes }
     }
 

@@ -4,11 +4,11 @@ use prost::Message;
 use worldkeep_api::{
     convert::{Request, read_action},
     internal::{self, reply},
-    routes::RegionKey,
+    routes::{self, RegionKey},
     v1,
 };
 use worldkeep_world::{
-    action::{Action, MAX_NEW_ITEMS, NewEntity, NewKind},
+    action::{Action, MAX_NEW_ITEMS, NewEntity, NewKind, Verb},
     effects::Effects,
     entity::Target,
     refusal::Refusal,
@@ -72,6 +72,10 @@ impl Shard {
         let to = job.to;
         let mut request =
             read_action(act.action.as_ref()).map_err(|invalid| self.fail(to, invalid.into())).ok()?;
+        if act.map_ended || (act.map_id == 0 && job.record().map == 0) {
+            self.fail(to, if act.map_ended { routes::map_ended() } else { routes::player_has_no_map() });
+            return None;
+        }
         if self.ids.remaining() < MAX_NEW_ITEMS {
             self.bounce(to, internal::Bounce::default());
             return None;
@@ -148,6 +152,12 @@ impl Shard {
         }
         // An action with no valid region is refused by the rules, wherever it runs.
         let region = action.region(record.player.pose).unwrap_or(None);
+        let reached = region.into_iter().chain(destination_of(action));
+        if reached.map(|region| RegionKey { map: record.map, region }).any(|key| self.routes.is_beyond(key)) {
+            // The outcome has the map's time, which only its shard knows.
+            self.locate(record, None)?;
+            return Ok((Err(Refusal::OutsideWorld), None));
+        }
         if *action == Action::Close {
             self.close_container(record, origin).map_err(Detour::To)?;
         }
@@ -194,6 +204,14 @@ fn target_of(action: &mut Action) -> Option<&mut Target> {
         Action::AtContainer { container: target, .. } | Action::Use { target, .. } => Some(target),
         Action::Place { vehicle, .. }
         | Action::Create(NewEntity { kind: NewKind::Barricade { vehicle }, .. }) => vehicle.as_mut(),
+        _ => None,
+    }
+}
+
+/// The region that a vehicle is driven to.
+fn destination_of(action: &Action) -> Option<RegionId> {
+    match action {
+        Action::Use { verb: Verb::MoveVehicle { transform }, .. } => RegionId::containing(transform.position),
         _ => None,
     }
 }

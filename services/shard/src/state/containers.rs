@@ -192,6 +192,10 @@ impl Shard {
             Err(invalid) => return self.fail(to, invalid.into()),
         };
         let key = RegionKey { map: inspect.map_id, region: target.region };
+        if self.routes.is_beyond(key) {
+            return self
+                .fail(to, tonic::Status::not_found(format!("the instance has no region {}", key.region)));
+        }
         if !self.prepare(key) {
             return self.bounce_to(to, key);
         }

@@ -37,6 +37,14 @@ pub struct Claims {
     not_before: Duration,
 }
 
+impl ServedMap {
+    /// The map has ended. False if it can be forgotten at once; else `settle` does that.
+    pub(super) fn wind_up(&mut self) -> bool {
+        (self.claims.settled, self.claims.loading_content) = (false, false);
+        self.map.is_some()
+    }
+}
+
 pub struct LoadedRegion {
     pub id: RegionId,
     pub row: internal::RegionRow,
@@ -80,7 +88,8 @@ impl Shard {
 
     fn settle(&mut self, map_id: MapId) {
         let (mut wanted, mut released, mut heirs) = (Vec::new(), Vec::new(), BTreeSet::new());
-        for region in RegionId::all() {
+        let extent = self.routes.maps.get(&map_id).map(|route| route.extent).unwrap_or_default();
+        for region in extent.regions() {
             let key = RegionKey { map: map_id, region };
             let placed = self.routes.holder(key) == Some(self.lease);
             let served = self.served(map_id);
@@ -179,6 +188,9 @@ impl Shard {
     }
 
     pub fn handle_content(&mut self, id: MapId, version: u64, map: Map) {
+        if !self.routes.maps.contains_key(&id) {
+            return;
+        }
         let served = self.served(id);
         served.entities.reindex(&map);
         (served.map, served.claims.content_version, served.claims.loading_content) =

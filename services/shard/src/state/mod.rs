@@ -8,6 +8,7 @@ mod arrivals;
 mod batch;
 mod containers;
 mod edits;
+mod endings;
 mod holding;
 mod leaving;
 mod neighbours;
@@ -41,6 +42,7 @@ pub use self::holding::LoadedRegion;
 use self::{
     arrivals::Arrivals,
     batch::{Batch, Pipeline},
+    endings::Endings,
     leaving::Phase,
     records::Records,
     report::Meter,
@@ -98,6 +100,8 @@ pub enum Output {
     Follow(Arc<RouteTable>, BTreeSet<RegionKey>),
     /// Tell the shard at this address that entities are arriving, or that regions are free.
     Nudge(String),
+    /// Answer with `handle_evacuees`: the players of an ended map that come after this one.
+    ListEvacuees(MapId, String),
 }
 
 pub struct Shard {
@@ -110,6 +114,7 @@ pub struct Shard {
     maps: BTreeMap<MapId, ServedMap>,
     records: Records,
     arrivals: Arrivals,
+    endings: Endings,
     /// By gateway.
     links: BTreeMap<u64, Origin>,
     rng: Rng,
@@ -133,6 +138,7 @@ impl Shard {
             maps: BTreeMap::new(),
             records: Records::default(),
             arrivals: Arrivals::default(),
+            endings: Endings::default(),
             links: BTreeMap::new(),
             rng: Rng::seed_from_u64(seed),
             ids: IdPool::default(),
@@ -164,11 +170,13 @@ impl Shard {
             self.look_for_arrivals();
         }
         self.follow_placement();
+        self.look_for_evacuees();
         self.run_timers()
     }
 
     pub fn handle_routes(&mut self, routes: Arc<RouteTable>) {
         self.routes = routes;
+        self.note_endings();
         self.note_placement();
         self.follow_placement();
         self.follow_borders();

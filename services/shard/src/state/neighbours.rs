@@ -11,8 +11,13 @@ use super::{Output, Shard};
 impl Shard {
     /// The held regions of a map have changed, and with them its border.
     pub(super) fn follow_neighbours(&mut self, map: MapId) {
+        let extent = self.routes.maps.get(&map).map(|route| route.extent).unwrap_or_default();
         let served = self.served(map);
-        let around = served.regions.keys().flat_map(|region| region.around(1));
+        let around = served
+            .regions
+            .keys()
+            .flat_map(|region| region.around(1))
+            .filter(|&region| extent.contains(region));
         let border: BTreeSet<RegionId> =
             around.filter(|region| !served.regions.contains_key(region)).collect();
         for &region in served.neighbours.difference(&border) {

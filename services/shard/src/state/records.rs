@@ -45,6 +45,8 @@ struct Slot {
     /// A peer that gets the record once the commands have run.
     asked: Option<(AskId, LeaseId)>,
     last_used: Duration,
+    /// It was fetched only to be moved off an ended map, and is let go of straight after.
+    passing: bool,
 }
 
 enum Custody {
@@ -118,6 +120,7 @@ impl Records {
             commands: VecDeque::new(),
             asked: None,
             last_used: now,
+            passing: false,
         };
         self.slots.entry(player).insert_entry(slot).into_mut()
     }
@@ -137,7 +140,7 @@ impl Shard {
         self.records.waiting += 1;
         if let Some(player) = known.map(|(player, _)| player.clone()) {
             let slot = self.records.slot(&player);
-            slot.last_used = self.now;
+            (slot.last_used, slot.passing) = (self.now, false);
             slot.commands.push_back((to, command));
             return self.run_commands(&player);
         }
@@ -150,6 +153,15 @@ impl Shard {
         } else {
             self.claim(&player);
         }
+    }
+
+    /// Brings a record here, with no command, so that it is moved off a map that has ended.
+    pub(super) fn fetch_in_passing(&mut self, player: &PlayerId) {
+        if self.records.slots.contains_key(player) {
+            return self.run_commands(player);
+        }
+        self.records.add(player.clone(), self.now).passing = true;
+        self.claim(player);
     }
 
     /// Another shard wants a record.
@@ -296,6 +308,9 @@ impl Shard {
 
     /// Runs the waiting commands if the record is here, and then hands it to a peer that asked.
     fn run_commands(&mut self, player: &PlayerId) {
+        if !self.routes.endings.is_empty() {
+            self.with_held(player, |shard, held| shard.move_out(player, held));
+        }
         let mut ran = false;
         loop {
             let slot = self.records.slots.get_mut(player).expect("only a slot has commands");
@@ -321,7 +336,8 @@ impl Shard {
         if player.starts_with(NO_RECORD_PREFIX) {
             return drop(self.records.slots.remove(player));
         }
-        if let Some(&(_, to_lease)) = self.records.slot(player).asked.as_ref() {
+        let slot = self.records.slot(player);
+        if let Some(to_lease) = slot.asked.map(|(_, to_lease)| to_lease).or(slot.passing.then_some(0)) {
             self.release(player, to_lease);
         }
     }
@@ -330,16 +346,22 @@ impl Shard {
         self.records.waiting -= 1;
         let slot = self.records.slot(player);
         let (to, command) = slot.commands.pop_front().expect("a command waits");
-        // The record leaves its slot while the command runs, so that the command can use the whole shard.
-        let Custody::Held(mut held) = std::mem::replace(&mut slot.custody, Custody::Claiming) else {
-            unreachable!("commands run on held records")
-        };
-        let first_outcome = match std::mem::replace(&mut held.lookup, Lookup::None) {
-            Lookup::Answered(outcome) => outcome,
-            _ => None,
-        };
-        self.run_command(player, &mut held, to, command, first_outcome);
-        self.records.slot(player).custody = Custody::Held(held);
+        self.with_held(player, |shard, held| {
+            let first_outcome = match std::mem::replace(&mut held.lookup, Lookup::None) {
+                Lookup::Answered(outcome) => outcome,
+                _ => None,
+            };
+            shard.run_command(player, held, to, command, first_outcome);
+        });
+    }
+
+    /// Does nothing unless the record is here. It leaves its slot meanwhile, so that `work` can use the whole shard.
+    fn with_held(&mut self, player: &PlayerId, work: impl FnOnce(&mut Self, &mut Held)) {
+        let mut custody = std::mem::replace(&mut self.records.slot(player).custody, Custody::Claiming);
+        if let Custody::Held(held) = &mut custody {
+            work(self, held);
+        }
+        self.records.slot(player).custody = custody;
         self.cut_full_batch();
     }
 

@@ -50,6 +50,7 @@ impl Shard {
             loads: std::mem::take(&mut self.meter.loads).into_iter().map(load).collect(),
             records: self.records.count() as u64,
             actions: self.meter.actions,
+            last_ending: self.endings.last,
             commit_lag_ms: std::mem::take(&mut self.meter.longest_lag).as_secs_f64() * 1000.0,
         })
     }

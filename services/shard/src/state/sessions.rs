@@ -108,29 +108,11 @@ impl Shard {
         if job.held.record.as_ref().is_some_and(|record| record.login == login.attempt) {
             return self.read(job, true);
         }
-        let home = job.held.record.as_ref().map(|record| record.map);
-        let arriving = home.is_none() || (login.named && home != Some(login.map_id));
-        if arriving && login.map_id == 0 {
-            return self.fail(job.to, unknown_player(job.command));
-        }
-        if arriving && home.is_some() && !login.may_travel {
-            return self.fail(
-                job.to,
-                Status::failed_precondition(
-                    "the player is on another map, and only a game server can move them",
-                ),
-            );
-        }
-        if arriving {
-            let Some(map) = self.maps.get(&login.map_id).and_then(|served| served.map.as_ref()) else {
-                let region = RegionId::containing(Default::default()).expect("the origin is in the world");
-                return self.bounce_to(job.to, RegionKey { map: login.map_id, region });
-            };
-            let pose = map.spawn_pose(&mut self.rng);
-            let time = self.map_time(login.map_id).unwrap_or_default();
-            let record = job.held.record.get_or_insert_default();
-            (record.player.id, record.map) = (job.player.clone(), login.map_id);
-            record.place(pose, time);
+        let current = job.held.record.as_ref().map(|record| record.map).filter(|&map| map != 0);
+        if current.is_none() || (login.named && current != Some(login.map_id)) {
+            if !self.travel(&mut job, login, current) {
+                return;
+            }
         } else {
             self.accept_pose(&mut job);
         }
@@ -144,6 +126,48 @@ impl Shard {
         self.announce(player, record, None);
         record.gateways = vec![to.origin.gateway];
         job.held.write(player, &mut self.batch);
+    }
+
+    /// Puts a player on the map of their login. False if that cannot be, and the gateway has been told.
+    fn travel(&mut self, job: &mut Job, login: internal::Login, from: Option<MapId>) -> bool {
+        let (to, into_instance) = (login.map_id, self.routes.is_instance(login.map_id));
+        // A map that is not in the routes has ended or is new, and a wipe may be about to move the player there.
+        let known = self.routes.maps.contains_key(&to);
+        let refusal = match from {
+            _ if to == 0 => Some(unknown_player(job.command)),
+            _ if login.may_travel || !known => None,
+            Some(_) => Some(Status::failed_precondition(
+                "the player is on another map, and only a game server can move them",
+            )),
+            None => into_instance.then(|| {
+                Status::failed_precondition("only a game server can take a player into an instance")
+            }),
+        };
+        if let Some(status) = refusal {
+            self.fail(job.to, status);
+            return false;
+        }
+        let Some(map) = self.maps.get(&to).and_then(|served| served.map.as_ref()).filter(|_| known) else {
+            let region = RegionId::containing(Default::default()).expect("the origin is in the world");
+            self.bounce_to(job.to, RegionKey { map: to, region });
+            return false;
+        };
+        let spawn = map.spawn_pose(&mut self.rng);
+        if from.is_some() {
+            self.accept_pose(job);
+        }
+        let time = self.map_time(to).unwrap_or_default();
+        let record = job.held.record.get_or_insert_default();
+        let way_back = record.way_back.take();
+        if into_instance {
+            // From one instance to the next, the way back stays the same.
+            let left =
+                from.filter(|&from| !self.routes.is_instance(from)).map(|from| (from, record.player.pose));
+            record.way_back = way_back.or(left);
+        }
+        (record.player.id, record.map) = (job.player.clone(), to);
+        record.place(way_back.filter(|&(map, _)| map == to).map_or(spawn, |(_, pose)| pose), time);
+        true
     }
 
     fn logout(&mut self, mut job: Job) {

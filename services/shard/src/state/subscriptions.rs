@@ -13,6 +13,10 @@ pub struct Published {
 
 impl Shard {
     pub(super) fn subscribe(&mut self, origin: Origin, known: v1::RegionVersion) {
+        if let Some(channel) = Channel::of(&known).filter(|channel| self.routes.is_beyond(channel.key)) {
+            let empty = v1::RegionSnapshot { at: Some(channel.at(0, 1)), pieces: 1, ..Default::default() };
+            return self.outputs.push_back(Output::Notify(origin.link, notice::Kind::RegionSnapshot(empty)));
+        }
         let Some(channel) =
             Channel::of(&known).filter(|channel| !self.is_overloaded() && self.prepare(channel.key))
         else {

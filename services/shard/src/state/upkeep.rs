@@ -31,6 +31,9 @@ impl Shard {
             return self.fail(to, tonic::Status::invalid_argument("the area to clear is not valid"));
         };
         let key = RegionKey { map: clear.map_id, region };
+        if self.routes.is_beyond(key) {
+            return self.batch.reply(to, reply::Kind::Done(0));
+        }
         if !self.prepare(key) {
             return self.bounce_to(to, key);
         }

@@ -204,3 +204,27 @@ async fn obj_2_a_converted_wall_is_nobody_s_and_undoing_that_gives_it_back() {
     site.entity_at(sides[0], is_the_maps).await;
     site.wait_for_entities(1).await;
 }
+
+#[tokio::test]
+async fn a_wipe_keeps_edited_objects_with_their_history_and_builds_them_afresh() {
+    let site = Site::new().await;
+    let create = v1::CreateBarricade { asset: WALL, transform: transform(nearby()), ..Default::default() };
+    let wall = target(site.yard.act("", v1::action::Kind::CreateBarricade(create)).await, nearby());
+    let converted = site.edit(Kind::Convert(v1::ConvertStructure { target: Some(wall) })).await;
+    site.entity_at(nearby(), |entity| entity.buildable == converted).await;
+    let spot = point(60.0, 64.0);
+    let vault = site.add(VAULT, true, spot).await;
+    let old = site.entity_at(spot, |entity| entity.buildable == vault).await;
+
+    assert_eq!(site.yard.json(&["map", "wipe", "yard", "--yes"]).await["destroyed_items"], 200);
+    site.entity_at(nearby(), |entity| entity.buildable == converted && entity.id != wall.id).await;
+    site.entity_at(spot, |entity| entity.buildable == vault && entity.id != old.id).await;
+    site.yard.assert_gone(1).await;
+    site.yard.assert_items(200).await;
+    site.undo().await;
+    site.wait_for_entities(1).await;
+
+    site.yard.json(&["map", "delete", "yard", "--yes"]).await;
+    site.yard.assert_gone(2).await;
+    site.yard.assert_items(0).await;
+}

@@ -3,8 +3,10 @@
 mod access;
 mod actions;
 mod base;
+mod endings;
 mod failover;
 mod hooks;
+mod instances;
 mod live_edits;
 mod object_streams;
 mod overload;

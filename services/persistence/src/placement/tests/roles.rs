@@ -18,7 +18,7 @@ fn roles(words: &str) -> (Vec<LeaseId>, Vec<LeaseId>) {
     };
     let served: Vec<_> = words().filter(|(_, word)| word.contains('s')).map(|(lease, _)| lease).collect();
     let before = replanned(&Placement::default(), &served, &Weights::even());
-    let map = MapInfo { id: 1, name: "island".into(), content_version: 1 };
+    let map = MapInfo { id: 1, name: "island".into(), content_version: 1, home_map_id: 0 };
     let roles = Roles::of(&map, &Vec::from_iter(words().map(shard)), &before);
     (roles.serving, roles.standing_by)
 }

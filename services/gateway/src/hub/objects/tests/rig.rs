@@ -52,7 +52,7 @@ impl Rig {
 
     pub fn route(&mut self, timeline: u64, content_version: u64) {
         self.content_version = content_version;
-        let map = Some(v1::MapInfo { id: MAP, name: "map".into(), content_version });
+        let map = Some(v1::MapInfo { id: MAP, name: "map".into(), content_version, home_map_id: 0 });
         let maps = vec![internal::MapRoute { map, ..Default::default() }];
         let routes = internal::Routes { version: 1, timeline, maps, ..Default::default() };
         self.hub.handle_routes(Arc::new(routes.into()));
