@@ -7,7 +7,7 @@ use worldkeep_client::{
     Client, Mirror,
     v1::{self, edit::Kind as Edit, event},
 };
-use worldkeep_cluster_tests::{Role, client};
+use worldkeep_cluster_tests::{Cluster, Role, client, corpus};
 
 use crate::yard::*;
 
@@ -126,4 +126,34 @@ async fn a_new_catalogue_reaches_an_open_stream_of_named_regions() {
     fs::write(&file, pack).unwrap();
     yard.cluster.import(&[&yard.cluster.path("yard")]).await;
     watcher.until(|mirror| name(mirror).as_deref() == Some("Lantern")).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus"]
+async fn corpus_a_whole_real_map_streams_and_then_the_one_that_replaces_it() {
+    let cluster = Cluster::apart(1).await;
+    let editor = cluster.client("eve", Role::Editor).await;
+    let mut watcher = None;
+    for map in ["maps/unlimited-rp-xmas", "maps/wmod"] {
+        cluster.import(&[&corpus(map), "--name", "map"]).await;
+        let (mut stored, mut first_id) = (Vec::new(), Some(0));
+        while let Some(first) = first_id {
+            let request = v1::FindObjectsRequest { limit: 5000, first_id: first, ..Default::default() };
+            let page = editor.editor().find_objects(request).await.unwrap().into_inner();
+            stored.extend(page.objects);
+            first_id = Some(page.next_id).filter(|&next| next != 0);
+        }
+        if watcher.is_none() {
+            let regions = [(16, 16), (16, 47), (47, 16), (47, 47)].map(|(x, z)| v1::Region { x, z }).to_vec();
+            let request = v1::WatchRequest { regions, object_range: 16, ..Default::default() };
+            watcher = Some(Watcher::open(&mut editor.world(), request, Mirror::new()).await);
+        }
+        let watcher = watcher.as_mut().unwrap();
+        let has_all =
+            |mirror: &Mirror| stored.iter().all(|object| mirror.object(1, object.id) == Some(object));
+        watcher.until(|mirror| count(mirror) == stored.len() && has_all(mirror)).await;
+        assert!(
+            stored.len() > 100 && !watcher.events.iter().any(|event| matches!(event, event::Kind::Resync(_)))
+        );
+    }
 }

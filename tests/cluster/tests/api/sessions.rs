@@ -233,3 +233,21 @@ async fn a_session_outlives_its_tokens_and_says_why_it_ends() {
         assert_eq!(patiently("the stream to end", reading).await.unwrap_err().code(), code);
     }
 }
+
+#[tokio::test]
+async fn a_session_logs_in_again_when_the_database_starts_a_new_timeline() {
+    let yard = Yard::new().await;
+    let editor = yard.cluster.client("eve", Role::Editor).await;
+    edit(&editor, [house(home())]).await;
+    let mut game = Game::start(&[&yard.cluster.address], token("ada", Role::Player));
+    game.until(|game| objects(game) == 1).await;
+    let sql = "UPDATE cluster SET timeline = timeline / 2, routes_version = routes_version + 1";
+    yard.cluster.database.execute(sql).await;
+    game.until(|game| game.updates.iter().any(|update| matches!(update, Update::Restored))).await;
+    assert_eq!(game.session.mirror().cursor().regions, []);
+    game.until(|game| objects(game) == 1).await;
+    let medkit = yard.spawn(MEDKIT, home()).await;
+    let ticket = game.session.act(action(take(medkit, home())).unwrap()).unwrap();
+    game.until(|game| game.reply(ticket).is_some()).await;
+    assert_eq!(yard.bag("ada").await, [(medkit, 1)]);
+}
