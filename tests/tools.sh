@@ -47,6 +47,20 @@ need() {
     "or install micromamba or conda, with which this script gets it by itself."
 }
 
+# Puts a Python with the packages of tests/requirements.txt first on the PATH.
+need_python_packages() {
+  local wanted folder=$cache/python
+  wanted=$(dirname "${BASH_SOURCE[0]}")/requirements.txt
+  if ! cmp -s "$wanted" "$folder/requirements.txt"; then
+    need python3 python python3-venv
+    say "installing Python packages into $folder"
+    python3 -m venv --clear "$folder" || { from_debian python3-venv && python3 -m venv --clear "$folder"; }
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+    cp "$wanted" "$folder/requirements.txt"
+  fi
+  PATH=$folder/bin:$PATH
+}
+
 # trial NAME PROFILE ARGS...: builds and runs an example of tests/cluster.
 # It runs copies, so that a build meanwhile changes nothing. WORLDKEEP_TEST_BINARY replaces the built worldkeep.
 trial() {
