@@ -9,12 +9,13 @@ const ROOT: &str = "../../proto";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ROOT}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let public = ["world", "admin", "editor", "instance"].map(|name| format!("worldkeep/v1/{name}.proto"));
+    let public =
+        ["world", "admin", "editor", "instance", "socket"].map(|name| format!("worldkeep/v1/{name}.proto"));
     let internal = ["level", "maps", "persistence", "power", "shard", "stored"]
         .map(|name| format!("worldkeep/internal/v1/{name}.proto"));
 
-    let public_files = protox::compile(public, [ROOT])?;
-    let all_files = protox::compile(internal, [ROOT])?;
+    let public_files = protox::compile(&public, [ROOT])?;
+    let all_files = protox::compile(internal.iter().chain(&public), [ROOT])?;
     fs::write(out.join("public.bin"), public_files.encode_to_vec())?;
     fs::write(out.join("internal.bin"), all_files.encode_to_vec())?;
 

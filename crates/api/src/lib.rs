@@ -31,7 +31,7 @@ pub mod gateway {
 
 /// The files of `worldkeep.v1`, for reflection.
 pub const PUBLIC_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/public.bin"));
-/// The files of `worldkeep.internal.v1` and what they import.
+/// The files of both packages.
 pub const INTERNAL_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/internal.bin"));
 
 /// The largest message between services. Batches are cut far below it, but only between actions.

@@ -22,7 +22,7 @@ use crate::{
     import::{Upload, map_name, name_of},
     output, remote,
     secret::SecretArgs,
-    services::{self, ANY_PORT, GATEWAY_ADDRESS, Periods, PlayerLimits, Port, Redis, Services},
+    services::{self, ANY_PORT, Browsers, GATEWAY_ADDRESS, Periods, PlayerLimits, Port, Redis, Services},
 };
 
 const DEMO_NAME: &str = "demo";
@@ -57,6 +57,8 @@ pub struct Dev {
     redis: Redis,
     #[command(flatten)]
     limits: PlayerLimits,
+    #[command(flatten)]
+    browsers: Browsers,
     #[command(flatten)]
     periods: Periods,
     #[command(flatten)]
@@ -132,7 +134,7 @@ impl Dev {
             services.persistence(Port::bind(ANY_PORT).await?, database, &self.periods, sole_cluster);
         let persistence = persistence.await?.to_string();
         let mut store = peers::persistence(&services.host, &services.secret, &persistence);
-        let address = services.gateway(port, persistence.clone(), &self.limits, true);
+        let address = services.gateway(port, persistence.clone(), &self.limits, &self.browsers, true);
         let token = remote::operator_token(&services.secret);
         let operator = remote::connect(&reachable(address).to_string(), Some(&token)).await?;
 

@@ -8,7 +8,8 @@ use tokio::{net::TcpListener, task::JoinSet, time};
 use tonic::service::Routes;
 use worldkeep_api::{INTERNAL_DESCRIPTORS, PUBLIC_DESCRIPTORS};
 use worldkeep_persistence::{Database, OpenError};
-use worldkeep_runtime::{Host, Live, auth::Secret, bulletin::Bulletin, check_address, serve, shutdown};
+use worldkeep_runtime::{Host, Live, auth::Secret, bulletin::Bulletin, check_address, grpc, serve, shutdown};
+use worldkeep_web::AllowedOrigin;
 
 use crate::{import::map_name, output, secret::SecretArgs};
 
@@ -32,6 +33,8 @@ pub struct Gateway {
     #[command(flatten)]
     limits: PlayerLimits,
     #[command(flatten)]
+    browsers: Browsers,
+    #[command(flatten)]
     redis: Redis,
     #[command(flatten)]
     secret: SecretArgs,
@@ -48,6 +51,13 @@ pub struct PlayerLimits {
     /// How often a player may log in, on all gateways that share a Redis
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     logins_per_minute: u32,
+}
+
+#[derive(clap::Args)]
+pub struct Browsers {
+    /// A site whose pages may call the gateway, such as https://play.example.com, or * for any. Repeat for more
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+    allow_origin: Vec<AllowedOrigin>,
 }
 
 #[derive(clap::Args)]
@@ -134,7 +144,7 @@ impl Gateway {
         Services::run(self.secret.required()?, async |services| {
             services.bulletin = self.redis.bulletin()?;
             let port = Port::bind(&self.listen).await?;
-            ready(services.gateway(port, self.persistence, &self.limits, false))
+            ready(services.gateway(port, self.persistence, &self.limits, &self.browsers, false))
         })
         .await
     }
@@ -265,6 +275,7 @@ impl Services {
         port: Port,
         persistence: String,
         limits: &PlayerLimits,
+        browsers: &Browsers,
         trust_loopback: bool,
     ) -> SocketAddr {
         let &PlayerLimits { rate_scale, max_speed, logins_per_minute } = limits;
@@ -279,7 +290,14 @@ impl Services {
             bulletin,
         };
         let routes = worldkeep_gateway::start(self.host.clone(), config);
-        self.serve(port, routes, PUBLIC_DESCRIPTORS, &worldkeep_gateway::SERVICE_NAMES)
+        let (Port { listener, address }, origins) = (port, browsers.allow_origin.clone());
+        self.servers.spawn(async move {
+            match grpc(routes, PUBLIC_DESCRIPTORS, &worldkeep_gateway::SERVICE_NAMES).await {
+                Ok(grpc) => match worldkeep_web::serve(listener, grpc, origins).await {},
+                Err(error) => anyhow!(error).context(format!("cannot serve {address}")),
+            }
+        });
+        address
     }
 
     pub fn shard(

@@ -14,5 +14,5 @@ pub mod settings;
 pub mod shutdown;
 
 pub use host::{Host, Platform, Transport};
-pub use live::{Live, check_address};
-pub use serve::serve;
+pub use live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, Live, check_address};
+pub use serve::{Grpc, MAX_CALLS_PER_CONNECTION, grpc, serve};

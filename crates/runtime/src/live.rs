@@ -10,8 +10,8 @@ use crate::{Platform, Transport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// Finds connections whose other end has vanished without a word.
-pub(crate) const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(10);
-pub(crate) const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(20);
+pub const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(10);
+pub const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// TCP, tokio's tasks, and the system's clock and randomness.
 pub struct Live;

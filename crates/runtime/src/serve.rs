@@ -1,29 +1,34 @@
 //! Puts a service on a port, with health and reflection.
 
-use std::error::Error;
+use std::{convert::Infallible, error::Error};
 
+use futures::FutureExt;
+use http::{Request, Response};
 use tokio::net::TcpListener;
 use tonic::{
+    Status,
+    body::Body,
     service::Routes,
     transport::{Server, server::TcpIncoming},
 };
-use tower::{ServiceBuilder, limit::GlobalConcurrencyLimitLayer};
+use tower::{
+    BoxError, ServiceBuilder, ServiceExt, limit::GlobalConcurrencyLimitLayer, service_fn,
+    util::BoxCloneSyncService,
+};
 
 use crate::live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT};
 
 /// Bounds what one connection can have waiting. A game server's unary calls for all its players fit.
-const MAX_CALLS_PER_CONNECTION: u32 = 4096;
+pub const MAX_CALLS_PER_CONNECTION: u32 = 4096;
 /// Calls that have no reply yet, on all connections. One more is refused at once with RESOURCE_EXHAUSTED.
 /// An open stream does not count.
 const MAX_CALLS: usize = 8192;
 
-/// Serves `routes` until the future is dropped. `services` are their full names, found in `descriptors`.
-pub async fn serve(
-    listener: TcpListener,
-    routes: Routes,
-    descriptors: &'static [u8],
-    services: &[&str],
-) -> Result<(), Box<dyn Error + Send + Sync>> {
+/// A service's calls, whatever carries them.
+pub type Grpc = BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>;
+
+/// Adds health, reflection and the limit on calls. `services` are the routes' full names, found in `descriptors`.
+pub async fn grpc(routes: Routes, descriptors: &'static [u8], services: &[&str]) -> Result<Grpc, BoxError> {
     let (reporter, health) = tonic_health::server::health_reporter();
     for name in services {
         reporter.set_service_status(name, tonic_health::ServingStatus::Serving).await;
@@ -39,15 +44,33 @@ pub async fn serve(
         .add_service(health)
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);
+    let limit = ServiceBuilder::new().load_shed().layer(GlobalConcurrencyLimitLayer::new(MAX_CALLS));
+    let limited = limit.service(routes.prepare());
+    Ok(Grpc::new(service_fn(move |request: Request<Body>| {
+        limited.clone().oneshot(request).map(or_overloaded)
+    })))
+}
+
+/// Routes never fail, so an error is the limit's.
+fn or_overloaded(answer: Result<Response<Body>, BoxError>) -> Result<Response<Body>, Infallible> {
+    Ok(answer.unwrap_or_else(|_| Status::resource_exhausted("too many calls are waiting").into_http()))
+}
+
+/// Serves [`grpc`] over HTTP/2 until the future is dropped.
+pub async fn serve(
+    listener: TcpListener,
+    routes: Routes,
+    descriptors: &'static [u8],
+    services: &[&str],
+) -> Result<(), Box<dyn Error + Send + Sync>> {
+    let grpc = grpc(routes, descriptors, services).await?;
     // The server's own `tcp_nodelay` does not apply to a listener that it is handed.
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     Server::builder()
         .http2_keepalive_interval(Some(KEEP_ALIVE_INTERVAL))
         .http2_keepalive_timeout(Some(KEEP_ALIVE_TIMEOUT))
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)
-        .layer(ServiceBuilder::new().load_shed().layer(GlobalConcurrencyLimitLayer::new(MAX_CALLS)))
-        .add_routes(routes)
-        .serve_with_incoming(incoming)
+        .serve_with_incoming(grpc, incoming)
         .await?;
     Ok(())
 }

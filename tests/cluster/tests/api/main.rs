@@ -15,5 +15,7 @@ mod scenarios;
 mod sessions;
 mod storage;
 mod streams;
+mod transports;
 mod vehicles;
+mod wire;
 mod yard;
