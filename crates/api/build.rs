@@ -19,7 +19,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("public.bin"), public_files.encode_to_vec())?;
     fs::write(out.join("internal.bin"), all_files.encode_to_vec())?;
 
-    tonic_prost_build::configure().build_transport(false).bytes(".").compile_fds(all_files)?;
+    tonic_prost_build::configure()
+        .build_transport(false)
+        .bytes(".")
+        // Few entities have one.
+        .boxed(".worldkeep.v1.Entity.fitting")
+        .compile_fds(all_files)?;
 
     // The gateway's own server, whose streams carry events that were encoded once for all clients.
     fs::create_dir_all(out.join("gateway"))?;

@@ -1,14 +1,18 @@
 //! A level as a map's content.
 //!
-//! An instance has its home's catalogue, so an item means the same on both. Assets of its own take ids from
-//! [`LEVEL_ASSET_BASE`](worldkeep_world::content::LEVEL_ASSET_BASE) on. Whatever a player can carry out must be
-//! a [`LevelItem`](worldkeep_world::content::LevelItem), which every map knows.
+//! An instance has its home's catalogue, so an item means the same on both. Whatever a player can carry out must
+//! be a [`LevelItem`](worldkeep_world::content::LevelItem), which every map knows.
 
-use worldkeep_levelgen::level::{Bounds, Level, METRE, Point, ThingKind};
+mod fittings;
+mod scenery;
+#[cfg(test)]
+mod tests;
+
+use worldkeep_levelgen::level::{Bounds, Level, METRE, Point, Thing, ThingKind};
 use worldkeep_world::{
-    Quat, Vec3,
-    content::{Catalogue, Content, PlayerSpawn, Settings},
-    space::{Extent, OrientedBox, RegionId},
+    Vec3,
+    content::{Catalogue, Content, NamedPlace, PlayerSpawn, Settings},
+    space::{Extent, RegionId},
 };
 
 /// What an instance takes from its home map.
@@ -24,14 +28,14 @@ impl From<Content> for Home {
     }
 }
 
-pub fn content(level: &Level, home: &Home) -> Content {
+/// `mark` goes on the keycards, and must be drawn at random: two instances may well have the same level.
+pub fn content(level: &Level, home: &Home, mark: u64) -> Content {
     let starts = level.things.iter().filter(|thing| thing.kind == ThingKind::PlayerStart);
-    let solids =
-        level.floors.iter().map(|floor| floor.bounds).chain(level.walls.iter().map(|wall| wall.bounds));
-    Content {
+    let mut content = Content {
         // Nothing despawns or decays, so a key that is put down is still there.
         settings: Settings {
             arena: true,
+            indoors: true,
             barricade_decay_seconds: 0.0,
             structure_decay_seconds: 0.0,
             ..home.settings.clone()
@@ -40,9 +44,12 @@ pub fn content(level: &Level, home: &Home) -> Content {
         player_spawns: starts
             .map(|start| PlayerSpawn { position: metres(start.position), yaw: start.yaw as f32 })
             .collect(),
-        boxes: solids.map(solid).collect(),
+        places: places(level).collect(),
         ..Content::default()
-    }
+    };
+    scenery::add(level, &mut content);
+    fittings::add(level, mark, &mut content);
+    content
 }
 
 /// The regions that have any of the level's floor, and one more all round.
@@ -54,40 +61,43 @@ pub fn extent(level: &Level) -> Extent {
     Extent::covering(regions.flat_map(|region| region.around(1))).unwrap_or_default()
 }
 
+/// Each zone, at its first room, and then the machines, whose objects cannot carry a name.
+fn places(level: &Level) -> impl Iterator<Item = NamedPlace> {
+    let first_rooms = level.areas.iter().filter(|area| area.letter == 'A');
+    let zones = first_rooms
+        .map(|area| NamedPlace { name: zone_name(level, area.zone), position: metres(area.position) });
+    let machines = level.things.iter().filter(|thing| !matches!(thing.kind, ThingKind::Container { .. }));
+    zones.chain(machines.filter(|thing| thing.name.is_some()).map(place_of))
+}
+
+fn place_of(thing: &Thing) -> NamedPlace {
+    NamedPlace { name: thing.name.clone().unwrap_or_default(), position: metres(thing.position) }
+}
+
+/// A layout may give two zones one alias. Their keys then tell them apart.
+fn zone_name(level: &Level, zone: u32) -> String {
+    let zone = &level.zones[zone as usize];
+    match level.zones.iter().filter(|other| other.alias == zone.alias).count() {
+        1 => format!("ZONE_{}", zone.alias),
+        _ => format!("ZONE_{} ({})", zone.alias, zone.key),
+    }
+}
+
 fn metres(Point { x, y, z }: Point) -> Vec3 {
     Vec3::new(x as f32, y as f32, z as f32) / METRE as f32
 }
 
-fn solid(Bounds { min, max }: Bounds) -> OrientedBox {
-    let (min, max) = (metres(min), metres(max));
-    OrientedBox { centre: min.midpoint(max), size: max - min, rotation: Quat::IDENTITY }
+/// The middle of a box's underside.
+fn base_of(Bounds { min, max }: Bounds) -> Vec3 {
+    metres(min).midpoint(metres(Point { y: min.y, ..max }))
 }
 
-#[cfg(test)]
-mod tests {
-    use std::ops::ControlFlow;
+/// A box's size in the frame of something that is turned by `yaw`, in whole quarters.
+fn size_of(Bounds { min, max }: Bounds, yaw: i32) -> Vec3 {
+    let (x, y, z) = (max.x - min.x, max.y - min.y, max.z - min.z);
+    metres(if yaw % 180 == 0 { Point { x, y, z } } else { Point { x: z, y, z: x } })
+}
 
-    use worldkeep_world::{Map, content::ItemKind, ids::AssetId};
-
-    use super::*;
-    use crate::{Choices, Plan};
-
-    #[test]
-    fn the_built_in_level_is_a_small_map_whose_items_its_home_knows() {
-        let level = Plan::read(&Choices::default()).unwrap().generate(|_| ControlFlow::Continue(())).unwrap();
-        let mut home = Content::default();
-        home.catalogue.items.insert(AssetId(7), ItemKind { name: "Rope".into(), ..Default::default() });
-        let instance = Map::new(content(&level, &home.clone().into())).unwrap();
-        let (instance, home) = (instance.content(), Map::new(home).unwrap());
-
-        let portable = instance.catalogue.items.iter().filter(|(_, kind)| kind.barricade.is_none());
-        assert!(portable.eq(&home.content().catalogue.items));
-        let extent = extent(&level);
-        assert!(extent.count() < 256, "{extent:?}");
-        assert!(!instance.player_spawns.is_empty());
-        let spawns = instance.player_spawns.iter().map(|spawn| spawn.position);
-        for point in spawns.chain(instance.boxes.iter().map(|solid| solid.centre)) {
-            assert!(extent.contains(RegionId::containing(point).unwrap()), "{point}");
-        }
-    }
+fn turned(yaw: i32) -> Vec3 {
+    Vec3::new(0.0, yaw as f32, 0.0)
 }

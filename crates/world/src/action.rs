@@ -136,6 +136,12 @@ pub enum Verb {
     SetDoor {
         open: bool,
     },
+    /// Undoes one of a door's locks with a carried item (GEN-30).
+    Unlock {
+        key: ItemId,
+    },
+    /// A game server's event, which undoes the lock of a door that takes no key (GEN-30).
+    ReleaseLock,
     /// POWER-10.
     SetGenerator {
         on: bool,
@@ -182,6 +188,7 @@ impl Verb {
             Self::Open { .. }
                 | Self::RotateDisplay { .. }
                 | Self::SetDoor { .. }
+                | Self::Unlock { .. }
                 | Self::SetGenerator { .. }
                 | Self::Pour { .. }
                 | Self::Siphon { .. }

@@ -3,6 +3,7 @@
 use glam::{DAffine3, Vec3};
 
 use crate::{
+    content::{Fitting, Lock},
     ids::{AssetId, EntityId, PlayerId},
     inventory::Page,
     item::Item,
@@ -45,6 +46,8 @@ pub struct Entity {
     pub provenance: Vec<u8>,
     /// Set if it stands for one of the map's buildables, or is a fixture.
     pub link: Option<Link>,
+    /// Set if it is a fixed part of its level.
+    pub fitting: Option<Box<Fitting>>,
 }
 
 /// Ties an entity to the level object that it follows.
@@ -156,6 +159,7 @@ impl Entity {
             hook_data: Vec::new(),
             provenance: Vec::new(),
             link: None,
+            fitting: None,
         }
     }
 
@@ -181,10 +185,15 @@ impl Entity {
         self.link.filter(|_| self.is_built()).map(|link| link.object)
     }
 
+    /// What still keeps a door shut (GEN-30).
+    pub fn locks(&self) -> &[Lock] {
+        self.fitting.as_ref().map_or(&[], |fitting| &fitting.locks)
+    }
+
     /// Whether the two agree in all that a player can change. Power and use are not part of that.
     pub(crate) fn is_in_state_of(&self, other: &Self) -> bool {
-        (self.health, &self.owner, self.group, &self.body)
-            == (other.health, &other.owner, other.group, &other.body)
+        (self.health, &self.owner, self.group, &self.body, self.locks())
+            == (other.health, &other.owner, other.group, &other.body, other.locks())
     }
 
     /// What a display shows (STORE-9).
@@ -222,6 +231,7 @@ impl Entity {
         };
         same_body
             && self.owner == other.owner
+            && self.fitting == other.fitting
             && self.buildable() == other.buildable()
             && outside(self) == outside(other)
     }

@@ -44,7 +44,7 @@ impl Action {
             Self::Drop { .. } | Self::Place { .. } => Some(Limited::Drop),
             Self::AtContainer { action, .. } => action.limited(),
             Self::Use { verb, .. } => match verb {
-                Verb::Open { .. } | Verb::SetDoor { .. } => Some(Limited::OpenStorage),
+                Verb::Open { .. } | Verb::SetDoor { .. } | Verb::Unlock { .. } => Some(Limited::OpenStorage),
                 Verb::RotateDisplay { .. } => Some(Limited::RotateDisplay),
                 Verb::SetGenerator { .. } => Some(Limited::ToggleGenerator),
                 Verb::Pour { .. } | Verb::Siphon { .. } => Some(Limited::Move),

@@ -58,6 +58,10 @@ pub enum Refusal {
     Vetoed,
     #[error("the region or vehicle holds as many barricades as it may")]
     TooManyEntities,
+    #[error("the door has a lock that must be undone first")]
+    DoorLocked,
+    #[error("the item fits none of the door's locks")]
+    WrongKey,
     /// Not an answer for the client: close what the player has open, and run the action again (STORE-5).
     #[error("the player's open container must be closed first")]
     CloseFirst,

@@ -96,13 +96,13 @@ impl Workshop {
         if let Some(made_before) = self.store(&request).await? {
             return Ok(made_before);
         }
-        let home = self.home(&home).await?;
+        let (home, mark) = (self.home(&home).await?, self.host.random());
         let work = move || {
             let _turn = turn;
             let level = generate(&plan, &progress)?;
             let _ = progress.send(v1::Progress { stage: "storing".into(), done: GENERATING });
             Ok::<_, Status>(StoreInstanceRequest {
-                content: content::encode(&worldkeep_instances::content(&level, &home)).into(),
+                content: content::encode(&worldkeep_instances::content(&level, &home, mark)).into(),
                 extent: Some(worldkeep_instances::extent(&level).into()),
                 recipe: Some(recipe(&level)),
                 ..request

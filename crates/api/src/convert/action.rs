@@ -220,6 +220,8 @@ impl From<Refusal> for v1::Refusal {
             Refusal::Unchanged => Self::Unchanged,
             Refusal::Vetoed => Self::Vetoed,
             Refusal::TooManyEntities => Self::TooManyEntities,
+            Refusal::DoorLocked => Self::DoorLocked,
+            Refusal::WrongKey => Self::WrongKey,
             Refusal::CloseFirst => unreachable!("a shard closes the container, and runs the action again"),
         }
     }

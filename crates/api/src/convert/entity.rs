@@ -122,6 +122,8 @@ pub(super) fn verb(verb: Option<&r#use::Verb>) -> Result<Verb, Invalid> {
             )));
         }
         &Asked::SetDoorOpen(open) => Verb::SetDoor { open },
+        &Asked::UnlockWith(key) => Verb::Unlock { key: ItemId(key) },
+        Asked::ReleaseLock(_) => Verb::ReleaseLock,
         &Asked::SetGeneratorOn(on) => Verb::SetGenerator { on },
         &Asked::PourFrom(can) => Verb::Pour { can: ItemId(can) },
         &Asked::SiphonInto(can) => Verb::Siphon { can: ItemId(can) },
@@ -188,6 +190,7 @@ impl v1::Entity {
             ownership: Some(v1::Ownership { owner: entity.owner.to_string(), group: entity.group }),
             power: (entity.is_fixture() || built.is_some_and(|built| built.needs_power)).then(power),
             buildable: entity.buildable().unwrap_or(0),
+            fitting: entity.fitting.as_deref().map(|fitting| Box::new(fitting.into())),
             kind: Some(kind),
         }
     }

@@ -4,6 +4,7 @@ mod action;
 mod catalogue;
 mod edit;
 pub(crate) mod entity;
+mod fitting;
 mod object;
 mod piece;
 pub(crate) mod player;

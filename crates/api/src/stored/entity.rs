@@ -105,6 +105,7 @@ impl internal::EntityRow {
             power_override: power_override(stored.power_override)?,
             hook_data: stored.hook_data.to_vec(),
             provenance: stored.provenance.to_vec(),
+            fitting: stored.fitting.map(|fitting| Box::new(fitting.into())),
             link: stored.link.map(|internal::StoredLink { object, revision, changed }| Link {
                 object,
                 revision,
@@ -172,6 +173,7 @@ impl From<&Entity> for internal::StoredEntity {
             hook_data: entity.hook_data.clone().into(),
             provenance: entity.provenance.clone().into(),
             kind: Some(kind),
+            fitting: entity.fitting.as_deref().map(Into::into),
             link: entity.link.map(|Link { object, revision, changed }| internal::StoredLink {
                 object,
                 revision,

@@ -30,6 +30,7 @@ macro_rules! patch {
 
 patch!(SettingsPatch for Settings {
     arena: bool,
+    indoors: bool,
     global_electricity: bool,
     safezones_block_loot: bool,
     barricade_decay_seconds: Seconds,

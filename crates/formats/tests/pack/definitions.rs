@@ -20,6 +20,7 @@ fn every_setting_can_be_stated() {
     let content = clean(
         "[settings]
         arena = true
+        indoors = true
         global_electricity = true
         safezones_block_loot = true
         barricade_decay_seconds = 1
@@ -43,6 +44,7 @@ fn every_setting_can_be_stated() {
     let roll = |full_chance, multiplier| Roll { full_chance, multiplier };
     let expected = Settings {
         arena: true,
+        indoors: true,
         global_electricity: true,
         safezones_block_loot: true,
         barricade_decay_seconds: 1.0,

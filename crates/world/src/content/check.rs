@@ -5,7 +5,8 @@ use std::fmt::Display;
 use glam::Vec3;
 
 use super::{
-    BarricadeKind, Catalogue, Content, HeightGrid, ItemKind, LootSource, Role, Settings, Size, SpawnTarget,
+    BarricadeKind, Catalogue, Content, FixedItem, Furnishing, HeightGrid, ItemKind, LootSource,
+    MAX_FURNISHED_ITEMS, MAX_LOCKS, MAX_NAME_BYTES, Role, Settings, Size, SpawnTarget,
 };
 use crate::{
     entities::MAX_ENTITIES_PER_REGION,
@@ -50,6 +51,7 @@ impl Content {
         self.check_catalogue()?;
         self.check_loot()?;
         self.check_level()?;
+        self.check_furnishings()?;
         self.check_terrain()?;
         self.check_solids()
     }
@@ -111,6 +113,17 @@ impl Content {
             finite(buildable.rotation.as_ref(), "rotation")?;
             RegionId::containing(buildable.position)
                 .map_or(Ok(()), |region| count_in(&mut counts, region, MAX_ENTITIES_PER_REGION, "buildables"))
+        })
+    }
+
+    fn check_furnishings(&self) -> Result<(), InvalidContent> {
+        for (id, furnishing) in &self.furnishings {
+            at(format_args!("buildable {id}"), check_furnishing(furnishing))?;
+        }
+        let mut counts = vec![0; REGION_COUNT.into()];
+        each("loose item", &self.loose_items, MAX_RECORDS, |loose| {
+            check_fixed_item(&loose.item)?;
+            count_in(&mut counts, region_of(loose.position)?, MAX_FURNISHED_ITEMS, "loose items")
         })
     }
 
@@ -182,6 +195,27 @@ fn check_barricade(barricade: &BarricadeKind, catalogue: &Catalogue) -> Checked 
         }
         Role::Plain | Role::Structure | Role::Door | Role::Radiator => Ok(()),
     }
+}
+
+fn check_furnishing(Furnishing { fitting, items }: &Furnishing) -> Checked {
+    let check_name = |name: &String| at_most(name.len(), MAX_NAME_BYTES, "bytes in a name");
+    at_most(fitting.places.len(), 2, "places")?;
+    fitting.places.iter().chain([&fitting.name]).try_for_each(check_name)?;
+    at_most(fitting.locks.len(), MAX_LOCKS, "locks")?;
+    for key in fitting.locks.iter().filter_map(|lock| lock.key()) {
+        at_most(key.state.len(), MAX_STATE_BYTES, "bytes of state")?;
+        if let Some(site) = &key.site {
+            check_name(&site.name)?;
+            region_of(site.position)?;
+        }
+    }
+    at_most(items.len(), MAX_FURNISHED_ITEMS, "items")?;
+    items.iter().try_for_each(check_fixed_item)
+}
+
+fn check_fixed_item(item: &FixedItem) -> Checked {
+    require(item.amount > 0, "an item's amount is 0")?;
+    at_most(item.state.len(), MAX_STATE_BYTES, "bytes of state")
 }
 
 fn check_page(size: Size) -> Checked {

@@ -6,6 +6,7 @@
 mod appearance;
 mod catalogue;
 mod check;
+mod fittings;
 mod level;
 mod level_files;
 mod level_items;
@@ -15,9 +16,12 @@ mod placeholders;
 mod settings;
 mod terrain;
 
+use std::collections::BTreeMap;
+
 pub use appearance::*;
 pub use catalogue::*;
 pub use check::*;
+pub use fittings::*;
 pub use level::*;
 pub use level_files::*;
 pub use level_items::*;
@@ -45,6 +49,9 @@ pub struct Content {
     pub boxes: Vec<OrientedBox>,
     pub objects: Vec<LevelObject>,
     pub buildables: Vec<Buildable>,
+    /// By the id of their buildable.
+    pub furnishings: BTreeMap<u64, Furnishing>,
+    pub loose_items: Vec<LooseItem>,
     pub level_files: LevelFiles,
     pub terrain: Terrain,
     /// Odd records of the source, which take no part in play.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Settings {
     /// On an arena nothing spawns or despawns by itself (ITEM-14).
     pub arena: bool,
+    /// A player takes only what they can see, and items land below height 0 too.
+    pub indoors: bool,
     pub global_electricity: bool,
     /// Whether the map's safezones keep loot out (LOOT-3).
     pub safezones_block_loot: bool,
@@ -27,6 +29,7 @@ impl Default for Settings {
         let everything = DeathLoss { weapons: true, clothes: true, item_chance: 1.0 };
         Self {
             arena: false,
+            indoors: false,
             global_electricity: false,
             safezones_block_loot: false,
             loot: LootSettings::default(),

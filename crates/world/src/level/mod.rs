@@ -104,6 +104,10 @@ impl Level {
         self.models.get(&id)
     }
 
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        self.models.values()
+    }
+
     /// The next model for a region to take.
     pub fn next_birth(&self, region: RegionId, built: Built) -> Option<&Model> {
         let first = (region, built.revision + u64::from(built.next_id == 0), built.next_id);

@@ -24,7 +24,7 @@ impl Map {
     /// Where the sphere first touches terrain or a box, or `point` itself if it touches nothing.
     /// The boxes of entities count too, but for those that are `gone`.
     pub(crate) fn land(&self, point: Vec3, entities: &Entities, gone: &BTreeSet<EntityId>) -> Vec3 {
-        if point.y <= 0.0 {
+        if point.y <= 0.0 && !self.content.settings.indoors {
             return point;
         }
         let line = point.xz().as_dvec2();

@@ -4,7 +4,7 @@ mod landing;
 mod sight;
 pub(crate) mod solids;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use glam::Vec3;
 use rand::seq::IndexedRandom;
@@ -14,7 +14,8 @@ use crate::{
     Rng,
     action::MAX_NEW_ITEMS,
     content::{
-        BarricadeKind, Catalogue, Content, InvalidContent, ItemKind, LootPoint, SpawnTarget, StorageKind,
+        BarricadeKind, Catalogue, Content, InvalidContent, ItemKind, LooseItem, LootPoint, SpawnTarget,
+        StorageKind,
     },
     entity::Entity,
     ids::AssetId,
@@ -31,6 +32,7 @@ pub struct Map {
     content: Content,
     /// By region.
     loot_points: Vec<Vec<LootPoint>>,
+    loose_items: BTreeMap<RegionId, Vec<LooseItem>>,
     level: Level,
     odds: Odds,
     solids: Solids,
@@ -46,8 +48,14 @@ impl Map {
             let region = RegionId::containing(point.position).expect("checked loot points are in the world");
             loot_points[region.index() as usize].push(*point);
         }
+        let mut loose_items = BTreeMap::<_, Vec<_>>::new();
+        for loose in &content.loose_items {
+            let region = RegionId::containing(loose.position).expect("checked loose items are in the world");
+            loose_items.entry(region).or_default().push(loose.clone());
+        }
         Ok(Self {
             loot_points,
+            loose_items,
             level: Level::new(&content.catalogue),
             odds: Odds::new(&content),
             solids: Solids::new(&content),
@@ -77,7 +85,7 @@ impl Map {
     /// The ids with which [`Region::advance`](crate::region::Region::advance) gets further: for the loot, for
     /// one buildable with its items, and for an action that may be waiting.
     pub fn ids_needed_in(&self, region: RegionId) -> u64 {
-        self.loot_points_in(region) as u64 + 2 * MAX_NEW_ITEMS
+        (self.loot_points_in(region) + self.loose_items(region).len()) as u64 + 2 * MAX_NEW_ITEMS
     }
 
     /// What a barricade or structure is built from.
@@ -111,6 +119,10 @@ impl Map {
 
     pub(crate) fn loot_points(&self, region: RegionId) -> &[LootPoint] {
         &self.loot_points[region.index() as usize]
+    }
+
+    pub(crate) fn loose_items(&self, region: RegionId) -> &[LooseItem] {
+        self.loose_items.get(&region).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn level(&self) -> &Level {

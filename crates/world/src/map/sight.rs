@@ -1,9 +1,14 @@
-//! Whether a player can see a container (STORE-4).
+//! Whether a player can see a container (STORE-4), a door or a spot.
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
 use super::{Map, solids::Solid};
-use crate::{content::HeightGrid, entities::Entities, ids::EntityId, space::REACH_METRES};
+use crate::{
+    content::{HeightGrid, Role},
+    entities::Entities,
+    ids::EntityId,
+    space::REACH_METRES,
+};
 
 /// A container with no box is looked for this far above its position, which is often on the floor.
 const LIFT: f64 = 0.2;
@@ -25,12 +30,31 @@ impl Map {
             .chain([position + DVec3::Y * LIFT])
             .any(|aim| {
                 let built = entities.space().solids_within(eyes, aim).filter(|&(id, _)| id != target);
-                let objects =
-                    self.level.solids_within(self.catalogue(), eyes.min(aim).xz(), eyes.max(aim).xz());
-                let fixed = built.map(|(_, solid)| solid).chain(self.solids.between(eyes, aim));
-                !fixed.copied().chain(objects).any(|solid| solid_hides(&solid, eyes, aim))
-                    && !self.terrain_hides(eyes, aim)
+                self.is_clear(eyes, aim, built.map(|(_, solid)| *solid))
             })
+    }
+
+    /// Whether a spot on the floor is in view.
+    pub(crate) fn can_see_spot(&self, entities: &Entities, eyes: Vec3, spot: Vec3) -> bool {
+        let (eyes, aim) = (eyes.as_dvec3(), spot.as_dvec3() + DVec3::Y * LIFT);
+        self.is_clear(eyes, aim, entities.space().solids_within(eyes, aim).map(|(_, solid)| *solid))
+    }
+
+    /// Like [`Self::can_see_spot`], where the entities may be unknown to this shard. Only the map decides, with
+    /// all its own doors taken for shut, so every shard gives the same answer.
+    pub(crate) fn can_see_distant_spot(&self, eyes: Vec3, spot: Vec3) -> bool {
+        let doors = self.level.models().filter_map(|model| {
+            let kind = self.catalogue().barricade(model.asset?).filter(|kind| kind.role == Role::Door)?;
+            Some(kind.boxes.iter().map(|shape| Solid::new(shape, model.transform.frame())))
+        });
+        self.is_clear(eyes.as_dvec3(), spot.as_dvec3() + DVec3::Y * LIFT, doors.flatten())
+    }
+
+    /// Whether neither the map nor any of `built` is in the way.
+    fn is_clear(&self, eyes: DVec3, aim: DVec3, built: impl Iterator<Item = Solid>) -> bool {
+        let objects = self.level.solids_within(self.catalogue(), eyes.min(aim).xz(), eyes.max(aim).xz());
+        let mut solids = built.chain(self.solids.between(eyes, aim).copied()).chain(objects);
+        !solids.any(|solid| solid_hides(&solid, eyes, aim)) && !self.terrain_hides(eyes, aim)
     }
 
     /// Terrain hides nothing from eyes that are under it, as in a cave.

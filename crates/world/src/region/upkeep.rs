@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use glam::Vec3;
 use rand::{Rng as _, seq::IndexedRandom};
 
 use super::Region;
@@ -12,7 +13,7 @@ use crate::{
     entities::Entities,
     hooks::{self, Scene, Veto},
     ids::ItemId,
-    item::GroundItem,
+    item::{GroundItem, Item},
     loot,
     rules::chores::Chore,
     space::Sphere,
@@ -27,7 +28,7 @@ const SHORTEST_RESPAWN: Duration = Duration::from_secs(1);
 impl Region {
     /// When [`Self::advance`] next has work. Any change to the region, its entities or the map may move it.
     pub fn next_deadline(&self, map: &Map, entities: &Entities) -> Option<MapTime> {
-        if self.is_behind(map, entities) {
+        if self.is_behind(map, entities) || self.lacks_loose_items(map) {
             return Some(MapTime(0));
         }
         let chore = Chore::next(map, entities, self.id).map(|(at, _)| at);
@@ -42,10 +43,27 @@ impl Region {
     pub fn advance(&mut self, context: &mut Context, budget: usize) -> Effects {
         let mut effects = Effects::default();
         self.advance_entities(context, budget, &mut effects);
+        let lacks_loose_items = self.lacks_loose_items(context.map);
         if !context.map.content().settings.arena {
             self.advance_loot(context, budget, &mut effects);
         }
+        if lacks_loose_items {
+            self.lay_loose_items(context, &mut effects);
+        }
         effects
+    }
+
+    fn lacks_loose_items(&self, map: &Map) -> bool {
+        !self.timers.filled && !map.loose_items(self.id).is_empty()
+    }
+
+    /// The mark that the region is filled is stored with the items, so they are made once.
+    fn lay_loose_items(&mut self, context: &mut Context, effects: &mut Effects) {
+        let map = context.map;
+        for loose in map.loose_items(self.id).iter().filter(|it| map.tangible_kind(it.item.asset).is_ok()) {
+            self.add_natural(loose.item.make(context.ids.peek(0)), loose.position, context, effects);
+        }
+        self.timers.filled = true;
     }
 
     fn advance_entities(&mut self, context: &mut Context, budget: usize, effects: &mut Effects) {
@@ -164,16 +182,21 @@ impl Region {
     ) -> Result<bool, Veto> {
         let Some((asset, kind)) = context.map.roll_loot(point, context.rng) else { return Ok(false) };
         let settings = &context.map.content().settings.loot;
-        let mut item = loot::new_item(context.ids.peek(0), asset, kind, Origin::World, settings, context.rng);
+        let item = loot::new_item(context.ids.peek(0), asset, kind, Origin::World, settings, context.rng);
         let scene = Scene { now: context.now, player: None, entity: None };
         let position =
             hooks::ask_to_spawn(context.hooks, scene, &item, Cause::Loot, point.position, self.id)?;
+        self.add_natural(item, position, context, effects);
+        Ok(true)
+    }
+
+    /// `item` has the next id.
+    fn add_natural(&mut self, mut item: Item, position: Vec3, context: &mut Context, effects: &mut Effects) {
         context.ids.consume(1);
         effects.record(&mut item, 0, Place::Nowhere, Place::Ground(position), Cause::Loot);
         let ground = GroundItem { item, position, since: context.now, dropped: false };
         effects.ground.push(GroundChange::Added { item: ground.clone(), play_effect: false });
         self.pile.insert(ground);
-        Ok(true)
     }
 }
 

@@ -26,6 +26,11 @@ impl Draft<'_> {
         if !is_in_reach(ground.position, self.player.pose.position) {
             return Err(Refusal::TooFar);
         }
+        let eyes = self.player.pose.eyes();
+        if self.map.content().settings.indoors && !self.map.can_see_spot(self.entities, eyes, ground.position)
+        {
+            return Err(Refusal::NoLineOfSight);
+        }
         self.ask(|hooks, scene| hooks.before_take(scene, &ground.item, region.id(), to))?;
         let kind = self.map.tangible_kind(ground.item.asset)?;
         let topped_up = self.page_to_top_up(&ground.item, kind).filter(|_| to == Destination::Automatic);

@@ -5,6 +5,7 @@ mod carrying;
 pub(crate) mod chores;
 mod clothing;
 mod commit;
+mod doors;
 mod draft;
 mod ground;
 mod life;

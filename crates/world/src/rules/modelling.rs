@@ -4,6 +4,7 @@ use std::mem;
 
 use super::draft::{Draft, Loose};
 use crate::{
+    content::Furnishing,
     effects::{Cause, CloseReason, Place},
     entity::{Body, Link, Target},
     hooks::Placing,
@@ -79,7 +80,25 @@ impl Draft<'_> {
         let kind = map.catalogue().barricade(asset).unwrap_or(&plain);
         self.erect(placing, kind, state.unwrap_or_default(), None)?;
         self.subject_mut().active = None;
+        if let Some(furnishing) = map.content().furnishings.get(&model.id) {
+            self.furnish(furnishing);
+        }
         Ok(())
+    }
+
+    /// An item is made only once its place is found.
+    fn furnish(&mut self, Furnishing { fitting, items }: &Furnishing) {
+        let (map, place) = (self.map, Place::Container(self.subject().id));
+        self.subject_mut().fitting = Some(fitting.clone().into());
+        for fixed in items {
+            let room = map.tangible_kind(fixed.asset).ok().zip(self.subject().contents());
+            let Some(cell) = room.and_then(|(kind, page)| page.search(map.catalogue(), kind.size)) else {
+                continue;
+            };
+            let item = fixed.make(self.next_id());
+            let item = self.arrive(Loose::new(item, Place::Nowhere, Cause::Stocked), place);
+            self.subject_mut().contents_mut().expect("it had room").items.push(Placed { item, cell });
+        }
     }
 
     /// Links the subject to the model as that is now, and moves it there unless players have changed it.

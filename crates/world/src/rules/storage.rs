@@ -118,8 +118,7 @@ impl Draft<'_> {
         }
         self.require_free()?;
         self.require_near()?;
-        let is_seen = self.map.can_see(self.entities, self.player.pose.eyes(), subject.id);
-        if is_seen { Ok(()) } else { Err(Refusal::NoLineOfSight) }
+        self.require_seen()
     }
 
     fn evict_other_opener(&mut self) {

@@ -56,7 +56,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn consume(&mut self, id: ItemId, amount: Option<u32>) -> Result<(), Refusal> {
+    pub fn consume(&mut self, id: ItemId, amount: Option<u32>) -> Result<(), Refusal> {
         let held = self.owned(id)?.amount;
         match amount {
             Some(amount) if !(1..=held).contains(&amount) => return Err(Refusal::BadAmount),

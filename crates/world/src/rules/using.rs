@@ -13,10 +13,16 @@ impl<'a> Draft<'a> {
         if self.subject().is_fixture() && !matches!(verb, Verb::SetPowerOverride { .. }) {
             return Err(Refusal::WrongKind);
         }
+        let harms = matches!(verb, Verb::Salvage | Verb::Damage { .. } | Verb::SetOwner { .. });
+        if harms && self.subject().fitting.is_some() {
+            return Err(Refusal::WrongKind);
+        }
         match *verb {
             Verb::Open { quick_grab } => self.open(target, quick_grab),
             Verb::RotateDisplay { rotation } => self.rotate_display(rotation),
             Verb::SetDoor { open } => self.set_door(open),
+            Verb::Unlock { key } => self.unlock(key),
+            Verb::ReleaseLock => self.release_lock(),
             Verb::SetGenerator { on } => self.set_generator(on),
             Verb::Pour { can } => self.pour(can),
             Verb::Siphon { can } => self.siphon(can),
@@ -58,6 +64,12 @@ impl<'a> Draft<'a> {
         if is_near { Ok(()) } else { Err(Refusal::TooFar) }
     }
 
+    /// STORE-4.
+    pub fn require_seen(&self) -> Result<(), Refusal> {
+        let is_seen = self.map.can_see(self.entities, self.player.pose.eyes(), self.subject().id);
+        if is_seen { Ok(()) } else { Err(Refusal::NoLineOfSight) }
+    }
+
     /// STORE-3. What has lost its asset stays locked, if it is anybody's.
     pub fn has_access(&self) -> bool {
         let subject = self.subject();
@@ -71,19 +83,6 @@ impl<'a> Draft<'a> {
 
     pub fn require_access(&self) -> Result<(), Refusal> {
         if self.has_access() { Ok(()) } else { Err(Refusal::NoAccess) }
-    }
-
-    fn set_door(&mut self, open: bool) -> Result<(), Refusal> {
-        let Body::Door { open: was_open } = self.subject().body else { return Err(Refusal::WrongKind) };
-        self.require_alive()?;
-        self.require_near()?;
-        self.require_access()?;
-        if open == was_open {
-            return Err(Refusal::Unchanged);
-        }
-        self.subject_mut().body = Body::Door { open };
-        self.note_use();
-        Ok(())
     }
 
     fn set_state(&mut self, new: &[u8]) -> Result<(), Refusal> {

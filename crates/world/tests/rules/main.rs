@@ -6,6 +6,7 @@ mod clothing;
 mod content;
 mod despawning;
 mod displays;
+mod doors;
 mod dropping;
 mod editing;
 mod fixture;

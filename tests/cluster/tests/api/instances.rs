@@ -5,7 +5,7 @@ use tonic::{Code, Status};
 use worldkeep_client::v1::{self, Refusal, create_instance_response::News};
 use worldkeep_cluster_tests::{Cluster, Database, Role, run};
 
-use crate::{base::*, endings::follow_to, yard::*};
+use crate::{base::*, endings::follow_to, levels::generated, yard::*};
 
 const KEYCARD: u32 = 0xffff_0000;
 
@@ -85,10 +85,11 @@ async fn players_enter_and_leave_an_instance_and_are_put_back_when_it_is_deleted
     yard.cluster.run(&["drain", shard]).await.success();
     assert_ne!(yard.json(&["instance", "list"]).await["instances"][0]["shard"], shard);
 
+    let own_items = generated(&yard, &["--seed", "5"]).await["items"].as_array().unwrap().len();
     let ended = yard.json(&["instance", "delete", "dive"]).await;
     assert_eq!(
         [&ended["players"], &ended["destroyed_items"], &ended["finished"]],
-        [&json!(2), &json!(1), &json!(true)]
+        [&json!(2), &json!(own_items + 1), &json!(true)]
     );
     let stored = "SELECT count(*) FROM players WHERE player = 'bob' AND map_id = 1 AND x = 50 AND z = 50";
     assert_eq!(yard.number(stored).await, 1);

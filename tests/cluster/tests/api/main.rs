@@ -7,6 +7,7 @@ mod endings;
 mod failover;
 mod hooks;
 mod instances;
+mod levels;
 mod live_edits;
 mod object_streams;
 mod overload;
