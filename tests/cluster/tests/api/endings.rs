@@ -100,6 +100,10 @@ async fn a_wipe_starts_one_map_afresh_while_bots_play_another() {
     let mut watcher = ada.watch().await;
 
     yard.cluster.import(&[&yard.cluster.demo_pack().await]).await;
+    // So that the bots meet nothing but the wipes.
+    let power = v1::GetPowerRequest { map: "demo".into(), position: Some(home()) };
+    eventually("the demo to be served", async || yard.server.clone().get_power(power.clone()).await.ok())
+        .await;
     yard.send_to("cy", "demo").await;
     let record = yard.cluster.path("record.jsonl");
     let bots = [
@@ -156,7 +160,8 @@ async fn a_wipe_starts_one_map_afresh_while_bots_play_another() {
 
     let before = played();
     eventually("the bots to play on", async || (played() > before + 10).then_some(())).await;
-    assert_eq!(bots.stop().await.success().json()["errors"], 0);
+    let bots = bots.stop().await.success();
+    assert_eq!(bots.json()["errors"], 0, "{}", bots.stderr);
     let audit = yard.json(&["audit", "--record", &record]).await;
     assert_eq!(audit["checked_actions"], played());
 }
