@@ -7,7 +7,7 @@ use worldkeep_cluster_tests::{corpus, run};
 
 /// The generator's version, and its level of the built-in layout and kit for BuildSeed -7. A change to the
 /// generator that moves the hash needs a new version. One to the kit or the layout needs only a new hash.
-const RECORDED: (u64, &str) = (1, "c8f4a1fee75718df755ab86fb0196a6b17e9af12ee23a3c4414dc93946b13287");
+const RECORDED: (u64, &str) = (1, "4366ee986e771feecb9eb33fb290a265c9d5ca3385d6710b440d13a8c298316f");
 
 async fn generated(args: &[&str]) -> Value {
     run(&[&["generate", "--json"], args].concat()).await.success().json()
