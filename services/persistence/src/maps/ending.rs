@@ -92,6 +92,10 @@ pub async fn begin(planner: &Planner, order: &Order) -> Result<()> {
     // Last, so that a large map does not hold up shards that join or fail.
     let mut change = Replanning::within(planner, transaction).await?;
     let transaction = change.transaction();
+    if let Some(renewed) = renewed {
+        let hooks = Sql::new("UPDATE hooks SET map_id = $2 WHERE map_id = $1");
+        transaction.execute(hooks.bind(order.map).bind(renewed)).await?;
+    }
     let maps = routes::maps(transaction).await?;
     let successor = match &order.way {
         Way::Delete { move_to } if home.is_none() || !move_to.is_empty() => choose_successor(&maps, move_to)?,

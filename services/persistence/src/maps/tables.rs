@@ -76,7 +76,8 @@ const TABLES: &[Table] = &[
     table!(Authored "edit_keys" "editor" 256),
     table!(Authored "map_content" "piece" 16),
     table!(Authored "region_weights"),
-    table!(Authored "hooks"),
+    // A wipe carries these over itself, under the lock that guards them.
+    table!(Swept "hooks"),
     // A save may be imported again after a wipe.
     table!(Swept "imported_files" "fingerprint" 2048),
     table!(Swept "map_clocks"),

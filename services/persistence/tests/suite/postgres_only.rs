@@ -7,6 +7,7 @@ use sqlx::{Connection, PgConnection};
 use tonic::Code;
 use worldkeep_api::internal::{claimed_record::State, *};
 use worldkeep_persistence::Config;
+use worldkeep_runtime::{Host, Live, peers};
 
 use crate::{
     cluster::{Cluster, Place, config, eventually},
@@ -19,6 +20,30 @@ async fn lock(cluster: &Cluster, statement: &'static str) -> PgConnection {
     sqlx::raw_sql("BEGIN").execute(&mut connection).await.unwrap();
     sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
     connection
+}
+
+/// Wipes the island. Once that waits for one of the `held` locks, their holder runs `last`.
+async fn wipe_behind(cluster: &Cluster, mut held: PgConnection, last: &'static str) {
+    let mut maps = peers::maps(&Host::new(Live), &config().secret, &cluster.address);
+    let way = Some(end_map_request::Way::WipeKeepingInventories(true));
+    let request = EndMapRequest { map_id: MAP, name: "island".into(), subject: "olga".into(), way };
+    let waiting = "SELECT COUNT(*) FROM pg_stat_activity
+                   WHERE datname = current_database() AND wait_event_type = 'Lock' AND backend_xid IS NOT NULL";
+    let release = async {
+        eventually("the wipe to wait", async || cluster.place.number(waiting).await > 0).await;
+        sqlx::raw_sql(last).execute(&mut held).await.unwrap();
+    };
+    let (wiped, ()) = futures::future::join(maps.end_map(request), release).await;
+    wiped.unwrap();
+}
+
+#[tokio::test]
+async fn hooks_that_are_set_during_a_wipe_go_to_the_new_map() {
+    let cluster = Cluster::on_postgres().await;
+    let held = lock(&cluster, "SELECT FROM cluster FOR UPDATE").await;
+    let set = "INSERT INTO hooks (map_id, script, allow_on_error) SELECT id, '--', FALSE FROM maps; COMMIT";
+    wipe_behind(&cluster, held, set).await;
+    assert_eq!(cluster.place.number("SELECT COUNT(*) FROM hooks JOIN maps ON id = map_id").await, 1);
 }
 
 #[tokio::test]
