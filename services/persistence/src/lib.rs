@@ -8,7 +8,7 @@
 //! routes locks the `cluster` row, then leases, plans, hooks or leads, and nothing that a commit waits for.
 //! An import locks its map's row, and makes players in the order in which a commit does.
 //! An edit locks its map's level, as an import of the map does, and nothing that a commit waits for.
-//! An ending locks its map's row, its level and the `cluster` row, in the order in which an import does.
+//! An ending locks its map's row, those of its instances, its level and the `cluster` row, in that order.
 
 mod audit;
 mod balancer;

@@ -79,6 +79,11 @@ pub async fn begin(planner: &Planner, order: &Order) -> Result<()> {
     let Some(row) = transaction.optional(remove.bind(order.map).bind(&order.name)).await? else {
         return Ok(());
     };
+    // Before the cluster's row, which an instance's own ending locks after its map's.
+    let instances = Sql::new(
+        "SELECT id FROM maps WHERE id IN (SELECT map_id FROM instances WHERE home = $1) ORDER BY id {lock}",
+    );
+    transaction.query::<(i64,)>(instances.bind(order.map)).await?;
     let home = Sql::new("SELECT home FROM instances WHERE map_id = $1").bind(order.map);
     let home = transaction.optional::<(i64,)>(home).await?.map(|(home,)| home as MapId);
     let refuse = |cause: &str| Err(Status::failed_precondition(format!("{} {cause}", order.name)));

@@ -47,6 +47,20 @@ async fn hooks_that_are_set_during_a_wipe_go_to_the_new_map() {
 }
 
 #[tokio::test]
+async fn a_home_and_its_instance_end_at_once_without_a_deadlock() {
+    let cluster = Cluster::on_postgres().await;
+    let dive = cluster.import("dive", &content(&[])).await.unwrap().id;
+    let instance = format!(
+        "INSERT INTO instances VALUES ({dive}, {MAP}, 0, 0, 600000, 0, '', '', '', 1, '', 0, 0, 0, 0, 0, 0, '')"
+    );
+    cluster.place.by_hand(&instance).await;
+    // The locks of the instance's own ending, in its order.
+    let held = lock(&cluster, "SELECT FROM maps WHERE name = 'dive' FOR UPDATE").await;
+    wipe_behind(&cluster, held, "SELECT FROM cluster FOR UPDATE; COMMIT").await;
+    assert_eq!(cluster.place.number("SELECT COUNT(*) FROM endings").await, 2);
+}
+
+#[tokio::test]
 async fn a_commit_skips_the_rows_that_others_have_locked() {
     let cluster = Cluster::on_postgres().await;
     let mut shard = cluster.join(1).await;
