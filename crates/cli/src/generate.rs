@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, bail};
 use serde_json::json;
 use worldkeep_formats::layouts::Entry;
-use worldkeep_levelgen::{generate, kit::Kit, layout::Code, level::Level, measure::measure_tree, preview};
+use worldkeep_levelgen::{generate, kit::Kit, level::Level, measure::measure_tree, preview};
 
 use crate::{level::LevelArgs, output};
 
@@ -73,10 +73,6 @@ impl Generate {
 
     fn build_all(&self, kit: &Kit) -> anyhow::Result<()> {
         let layouts = self.level.layouts()?;
-        // An unreadable file may have held expeditions that no row can name.
-        for finding in layouts.findings.iter().filter(|finding| finding.code == Code::BadFile) {
-            output::remark("warning", finding);
-        }
         let (mut built, mut failed, mut rows) = (Vec::new(), Vec::new(), Vec::new());
         for entry in &layouts.entries {
             if !entry.enabled {

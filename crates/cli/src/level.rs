@@ -10,7 +10,7 @@ use worldkeep_formats::{
 use worldkeep_levelgen::{
     Options,
     kit::{Kit, MAX_KIT_BYTES},
-    layout::Expedition,
+    layout::{Code, Expedition},
     level::Seeds,
 };
 
@@ -54,8 +54,17 @@ pub struct LevelArgs {
 }
 
 impl LevelArgs {
+    /// Warns of the faults that no expedition may report: an unreadable file can hold any block, and a missing
+    /// table can be why there is no expedition.
     pub fn layouts(&self) -> anyhow::Result<Layouts> {
-        Ok(Layouts::read(&self.dirs)?)
+        let layouts = Layouts::read(&self.dirs)?;
+        for finding in &layouts.findings {
+            let explains = finding.is_error() || finding.code == Code::MissingTable;
+            if finding.code == Code::BadFile || (explains && layouts.entries.is_empty()) {
+                output::remark("warning", finding);
+            }
+        }
+        Ok(layouts)
     }
 
     /// Reads the chosen expedition, and prints its warnings to standard error.
@@ -83,8 +92,15 @@ impl LevelArgs {
                 .get(id)
                 .with_context(|| format!("there is no expedition {id}; these can be built: {}", ids())),
             (None, [only]) => Ok(only),
-            // Its error says more than "none can be built" would.
-            (None, []) => enabled().next().context("the files have no enabled expedition"),
+            // Their errors say more than "none can be built" would. The caller reports the first one's.
+            (None, []) => {
+                for entry in enabled().skip(1).take(LISTED) {
+                    if let Err(finding) = entry.result() {
+                        output::remark("error", format_args!("cannot build {}: {finding}", entry.id));
+                    }
+                }
+                enabled().next().context("the files have no enabled expedition")
+            }
             (None, _) => bail!("choose one with --expedition: {}", ids()),
         }
     }

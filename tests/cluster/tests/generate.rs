@@ -109,6 +109,27 @@ async fn bad_input_is_refused_with_its_cause() {
 }
 
 #[tokio::test]
+async fn faults_outside_the_chosen_expedition_are_not_hidden() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = folder.path().to_str().unwrap();
+    write_tables(folder.path());
+    let partial = folder.path().join("PartialData");
+    fs::create_dir(&partial).unwrap();
+    fs::write(partial.join("mine.json"), "{\"persistentID\": 1,").unwrap();
+    let built = run(&["generate", dir, "--expedition", "9/A1"]).await;
+    assert!(built.code == Some(0) && built.stderr.contains("mine.json"), "{}", built.stderr);
+    fs::remove_dir_all(&partial).unwrap();
+
+    fs::write(folder.path().join("LevelLayoutDataBlock.json"), "{}").unwrap();
+    let none = run(&["generate", dir]).await;
+    assert!(none.code == Some(1) && none.stderr.contains("cannot build 9/A4"), "{}", none.stderr);
+
+    fs::remove_file(folder.path().join("RundownDataBlock.json")).unwrap();
+    let none = run(&["generate", dir]).await;
+    assert!(none.code == Some(1) && none.stderr.contains("a Rundown table"), "{}", none.stderr);
+}
+
+#[tokio::test]
 #[ignore = "needs the corpus"]
 async fn the_corpus_builds_and_its_measured_trees_are_the_expected_ones() {
     for folder in ["base-game-2023", "anarchy", "newbie-guide"] {
