@@ -169,12 +169,14 @@ pub async fn arrivals(transaction: &mut Transaction, lease: u64) -> Result<(Vec<
 
 /// Those of the entities that are in the map, without their contents.
 pub async fn bodies(transaction: &mut Transaction, map: u32, ids: Vec<i64>) -> Result<Vec<EntityRow>> {
-    let bodies = Sql::new("SELECT id, region, body FROM entities WHERE id {in}($2) AND map_id = $1");
-    let rows: Vec<(i64, i64, Vec<u8>)> = transaction.query(bodies.bind(map).bind(ids)).await?;
-    let row = |(id, region, body): (i64, i64, Vec<u8>)| EntityRow {
+    let bodies =
+        Sql::new("SELECT id, region, arriving, body FROM entities WHERE id {in}($2) AND map_id = $1");
+    let rows: Vec<(i64, i64, bool, Vec<u8>)> = transaction.query(bodies.bind(map).bind(ids)).await?;
+    let row = |(id, region, arriving, body): (i64, i64, bool, Vec<u8>)| EntityRow {
         id: id as u64,
         map_id: map,
         region: region as u32,
+        arriving,
         body: body.into(),
         ..EntityRow::default()
     };

@@ -165,6 +165,11 @@ impl Session<'_> {
             let structures = list(structures);
             facts.rows.extend(by_id(rows::converted_from(transaction, map, structures.clone()).await?));
             for row in entities::bodies(transaction, map, structures).await? {
+                // Its shard could hear of the conversion first, and would find nothing to take over.
+                if row.arriving && RegionId::from_index(row.region).is_some() {
+                    let id = row.id;
+                    return Err(Status::unavailable(format!("entity {id} has not reached its shard yet")));
+                }
                 let entity =
                     row.decode_body().map_err(|error| damaged(format_args!("entity {}", row.id), error))?;
                 facts

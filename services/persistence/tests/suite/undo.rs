@@ -25,6 +25,7 @@ on_both_databases!(
     an_undo_never_overwrites_another_editor,
     editors_at_once_through_two_replicas_lose_nothing,
     obj_2_a_conversion_is_undone_by_giving_the_structure_back,
+    obj_2_a_structure_is_converted_only_once_it_has_arrived,
 );
 
 /// Returns a valid edit, and keeps `ids` and `next_ids` as they will be after it.
@@ -255,4 +256,15 @@ async fn obj_2_a_conversion_is_undone_by_giving_the_structure_back(cluster: Clus
     while done(ann.undo().await).undo_steps > 0 {}
     cluster.import_level(&level(&[]), true).await;
     assert_eq!((life().await, ann.ids().await), (Some((revision, true, false)), vec![id + 1]));
+}
+
+async fn obj_2_a_structure_is_converted_only_once_it_has_arrived(cluster: Cluster) {
+    let transform = Transform { position: east(8.0), rotation: Vec3::ZERO };
+    let wall = Entity::new(EntityId(1), AssetId(WALL), transform, Body::Structure);
+    cluster.join(1).await.commit(writing([EntityRow::new(MAP, REGION, false, &wall)])).await;
+    let ann = cluster.editor("ann");
+    cluster.place.by_hand("UPDATE entities SET arriving = TRUE").await;
+    assert_eq!(ann.keyed("k", [convert(1)]).await.unwrap_err().code(), tonic::Code::Unavailable);
+    cluster.place.by_hand("UPDATE entities SET arriving = FALSE").await;
+    assert_eq!(done(ann.keyed("k", [convert(1)]).await.unwrap()).ids, [FIRST_BUILDABLE]);
 }
