@@ -146,7 +146,10 @@ async fn renew(transaction: &mut Transaction, order: &Order, row: (i64, i64, Vec
         transaction.execute(statement).await?;
     }
     // The structures that buildables were made from go with the old world, so the new one places its own.
-    let standing = Sql::new("UPDATE level_objects SET adopt_only = FALSE WHERE map_id = $1 AND adopt_only");
+    // One that was given back is a player's, and must not come again.
+    let standing = Sql::new(
+        "UPDATE level_objects SET adopt_only = (state = 'dormant') WHERE map_id = $1 AND entity > 0",
+    );
     transaction.execute(standing.bind(id)).await?;
     Ok(id as MapId)
 }

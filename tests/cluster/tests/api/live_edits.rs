@@ -212,6 +212,12 @@ async fn a_wipe_keeps_edited_objects_with_their_history_and_builds_them_afresh()
     let wall = target(site.yard.act("", v1::action::Kind::CreateBarricade(create)).await, nearby());
     let converted = site.edit(Kind::Convert(v1::ConvertStructure { target: Some(wall) })).await;
     site.entity_at(nearby(), |entity| entity.buildable == converted).await;
+    // A wall that was given back goes with the old world.
+    let aside = point(50.0, 50.0);
+    let create = v1::CreateBarricade { asset: WALL, transform: transform(aside), ..Default::default() };
+    let given_back = target(site.yard.act("", v1::action::Kind::CreateBarricade(create)).await, aside);
+    site.edit(Kind::Convert(v1::ConvertStructure { target: Some(given_back) })).await;
+    site.undo().await;
     let spot = point(60.0, 64.0);
     let vault = site.add(VAULT, true, spot).await;
     let old = site.entity_at(spot, |entity| entity.buildable == vault).await;
