@@ -6,13 +6,16 @@ use super::draft::{Draft, Loose};
 use crate::{
     content::Furnishing,
     effects::{Cause, CloseReason, Place},
-    entity::{Body, Link, Target},
+    entity::{Body, Entity, Link, Target},
     hooks::Placing,
     ids::{AssetId, EntityId, PlayerId},
     inventory::Placed,
     level::{Model, Step},
     refusal::Refusal,
 };
+
+/// Structures are found by their boxes, which may lie this far from their position.
+const STAND_IN_METRES: f64 = 4.0;
 
 impl Draft<'_> {
     /// Gives a newly born model its entity: one that is here already, or else a new one.
@@ -62,9 +65,22 @@ impl Draft<'_> {
     /// The structure that the model was converted from, if it still stands here and no other model has it.
     fn adoptable(&self, model: &Model) -> Option<EntityId> {
         let conversion = model.conversion.as_ref()?;
-        let entity = self.find(Target { region: self.region().id(), id: conversion.entity }).ok()?;
+        let original = self.find(Target { region: self.region().id(), id: conversion.entity }).ok();
+        let entity = original.or_else(|| self.stand_in(model))?;
         let other = entity.link.and_then(|link| self.map.level().model(link.object));
         (model.fits(entity) && other.is_none_or(|other| other.dormant)).then_some(entity.id)
+    }
+
+    /// After a wipe or an undone removal, the structure that an undo gave back is not the one that was
+    /// converted. A redo knows it by its place and its owner.
+    fn stand_in(&self, model: &Model) -> Option<&Entity> {
+        let conversion = model.conversion.as_ref().filter(|conversion| conversion.adopt_only)?;
+        let (region, at) = (self.region().id(), model.transform.position.as_dvec3());
+        let near = self.entities.space().solids_within(at - STAND_IN_METRES, at + STAND_IN_METRES);
+        near.filter_map(|(id, _)| self.find(Target { region, id }).ok())
+            .filter(|it| model.fits(it) && it.link.is_none() && it.transform == model.transform)
+            .filter(|it| it.owner == conversion.owner && it.group == conversion.group)
+            .min_by_key(|it| it.id)
     }
 
     /// It is nobody's, and never decays.

@@ -148,6 +148,29 @@ fn obj_2_a_converted_structure_is_the_map_s_until_that_is_undone() {
 }
 
 #[test]
+fn obj_2_a_redone_conversion_takes_the_structure_that_stands_for_the_first() {
+    let (mut game, mut editor) = (site(), Editor::default());
+    let wall = game.build(WALL, NEAR);
+    editor.convert(FIRST, wall, NEAR);
+    game.catch_up(&editor);
+    let converted = editor.piece(FIRST);
+    editor.remove(FIRST);
+    game.catch_up(&editor);
+    let mut put_back = Piece { born_revision: editor.next(), ..converted.clone() };
+    put_back.conversion.as_mut().unwrap().adopt_only = false;
+    editor.put(put_back);
+    editor.undo_conversion(FIRST);
+    game.catch_up(&editor);
+    let second = game.only_entity().id;
+    assert!(second != wall && game.only_entity().link.is_none());
+
+    let redone = Piece { born_revision: editor.next(), ..converted };
+    editor.put(redone);
+    game.catch_up(&editor);
+    assert_eq!((game.only_entity().id, game.only_entity().buildable()), (second, Some(FIRST)));
+}
+
+#[test]
 fn obj_2_converting_a_structure_that_was_salvaged_meanwhile_makes_no_second_one() {
     let (mut game, mut editor) = (site(), Editor::default());
     let wall = game.build(WALL, NEAR);
