@@ -73,7 +73,7 @@ impl From<Refusal> for v1::EditRefusal {
             Fault::StaleVersion { editor, .. } => (EditFault::StaleVersion, Some(editor)),
             Fault::ChangedByAnother { editor, .. } => (EditFault::ChangedByAnother, Some(editor)),
             Fault::NotFinite(_) => (EditFault::NotFinite, None),
-            Fault::OutsideWorld(_) => (EditFault::OutsideWorld, None),
+            Fault::OutsideWorld(_) | Fault::OutsideInstance(_) => (EditFault::OutsideWorld, None),
             Fault::UnknownObject(_) | Fault::UnknownStructure { .. } => (EditFault::UnknownId, None),
             Fault::NoStep(_) => (EditFault::NoStep, None),
             Fault::NoAsset | Fault::NotBuildable(_) => (EditFault::UnknownAsset, None),

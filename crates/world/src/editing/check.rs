@@ -5,16 +5,18 @@ use glam::Vec3;
 use super::{Fault, Properties};
 use crate::{
     content::{Culling, Material},
-    space::RegionId,
+    space::{Extent, RegionId},
 };
 
 /// Enough to stretch a metre across the world.
 const MAX_SCALE: f32 = 10_000.0;
 
 /// OBJ-6
-pub fn position(position: Vec3) -> Result<RegionId, Fault> {
+pub fn position(position: Vec3, extent: Extent) -> Result<RegionId, Fault> {
     require(position.is_finite(), Fault::NotFinite("position"))?;
-    RegionId::containing(position).ok_or(Fault::OutsideWorld(position))
+    let region = RegionId::containing(position).ok_or(Fault::OutsideWorld(position))?;
+    // No shard holds such a region, so a barricade that went there could never come back.
+    require(extent.contains(region), Fault::OutsideInstance(position)).map(|()| region)
 }
 
 pub fn properties(properties: &Properties, of_buildable: bool) -> Result<(), Fault> {

@@ -13,13 +13,15 @@ use crate::{
     content::{Buildable, FIRST_BUILDABLE_ID, FileSlot, LevelObject, MapObject, ObjectOrigin},
     entity::{Body, Entity, Target, Transform},
     ids::{AssetId, EntityId},
-    space::RegionId,
+    space::{Extent, RegionId},
 };
 
 /// What a step must know of the map.
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub counters: Counters,
+    /// The whole world, unless the map is an instance.
+    pub extent: Extent,
     /// Those that the edits name, and those that were converted from the entities that they name.
     pub rows: Rows,
     /// Which of the items that the edits name can be built.
@@ -89,7 +91,7 @@ impl Draft<'_> {
         origin: ObjectOrigin,
         properties: &Properties,
     ) -> Result<u64, Fault> {
-        let region = check::position(position)?;
+        let region = check::position(position, self.facts.extent)?;
         check::properties(properties, matches!(asset, Asset::Buildable(_)))?;
         let slot = self.last_slot();
         let mut object = match asset {
@@ -131,7 +133,7 @@ impl Draft<'_> {
     ) -> Result<u64, Fault> {
         let mut entry = self.existing(expected)?.clone();
         if let Some(to) = to {
-            let crosses = Some(check::position(to)?) != entry.object.region();
+            let crosses = Some(check::position(to, self.facts.extent)?) != entry.object.region();
             let (position, slot) = match &mut entry.object {
                 MapObject::Object(it) => (&mut it.position, &mut it.slot),
                 MapObject::Buildable { buildable: it, .. } => (&mut it.position, &mut it.slot),

@@ -16,6 +16,8 @@ pub enum Fault {
     NotFinite(&'static str),
     #[error("{0} is outside the world (-{WORLD_HALF_METRES} <= x, z < {WORLD_HALF_METRES})")]
     OutsideWorld(Vec3),
+    #[error("{0} is outside the regions of this instance")]
+    OutsideInstance(Vec3),
     #[error("the map has no object {0}")]
     UnknownObject(u64),
     #[error("region {region} has no structure {entity}")]

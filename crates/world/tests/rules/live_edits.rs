@@ -250,3 +250,20 @@ fn power_12_fixtures_follow_an_import_that_changes_which_kinds_need_power() {
     game.catch_up(&editor);
     assert_eq!(game.only_entity().link.unwrap().object, 1);
 }
+
+#[test]
+fn obj_6_nothing_is_added_or_moved_beyond_the_regions_of_an_instance() {
+    use worldkeep_world::{editing as rules, space};
+
+    let extent = space::Extent::covering(space::RegionId::containing(NEAR)).unwrap();
+    let facts = rules::Facts { extent, ..rules::Facts::default() };
+    let properties = rules::Properties::default();
+    let asset = rules::Asset::Object { guid: Default::default(), legacy_id: FENCE };
+    let add = |position: Vec3| rules::Edit::Add { asset, position, origin: Default::default(), properties };
+    let object = rules::Expected { id: 0, version: None };
+    let shift = rules::Edit::Change { object, position: Some(WEST), properties };
+    for beyond in [add(WEST), shift] {
+        let refusal = rules::apply(&facts, "eve", &[add(NEAR), beyond]).unwrap_err();
+        assert_eq!((refusal.fault, refusal.edit), (rules::Fault::OutsideInstance(WEST), Some(1)));
+    }
+}

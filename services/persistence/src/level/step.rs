@@ -25,7 +25,7 @@ use super::{
     keys::{self, MAX_KEY_BYTES},
     list, rows,
 };
-use crate::{Result, Store, database::Transaction, entities};
+use crate::{Result, Store, database::Transaction, entities, maps::instances};
 
 /// A request that is well formed.
 pub struct Request {
@@ -157,6 +157,7 @@ impl Session<'_> {
         }
         let mut facts = Facts {
             counters: self.head.counters,
+            extent: instances::extent(transaction, map).await?,
             rows: by_id(rows::with_ids(transaction, map, &ids).await?),
             buildable_items: assets::buildable(transaction, map, items).await?,
             ..Facts::default()

@@ -186,6 +186,15 @@ pub async fn extents(transaction: &mut Transaction) -> Result<BTreeMap<MapId, Ex
     Ok(transaction.query(rows).await?.into_iter().map(entry).collect())
 }
 
+/// The whole world, unless the map is an instance.
+pub async fn extent(transaction: &mut Transaction, map: MapId) -> Result<Extent> {
+    let row = Sql::new("SELECT first_region, last_region FROM instances WHERE map_id = $1");
+    let row: Option<(i64, i64)> = transaction.optional(row.bind(map)).await?;
+    let extent =
+        |(first, last): (i64, i64)| Extent::from(internal::Extent { first: first as u32, last: last as u32 });
+    Ok(row.map_or(Extent::WORLD, extent))
+}
+
 /// A row that is locked is being touched by another gateway, or deleted.
 pub async fn touch(store: &Store, maps: &[MapId]) -> Result<()> {
     let touch = Sql::new(
