@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use tonic::{Code, Status};
 use worldkeep_client::Client;
 use worldkeep_runtime::{
     Live, Platform,
@@ -49,4 +50,10 @@ pub async fn connect(address: &str, token: Option<&str>) -> anyhow::Result<Clien
 
 pub fn operator_token(secret: &Secret) -> String {
     secret.sign(OWN_SUBJECT, Role::Operator, Live.since_unix_epoch(), OWN_TOKEN_LIFETIME)
+}
+
+/// Whether a call or its answer may have been lost on the way. A broken connection has a source.
+pub fn may_be_lost(status: &Status) -> bool {
+    matches!(status.code(), Code::Unavailable | Code::Unknown | Code::Cancelled | Code::DeadlineExceeded)
+        || std::error::Error::source(status).is_some()
 }

@@ -1,17 +1,24 @@
 //! Wipes or deletes a map or an instance: asks, waits, and says what became of what.
 
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::{
+    io::{self, BufRead, IsTerminal, Read, Write},
+    time::Duration,
+};
 
 use anyhow::{Context, ensure};
 use serde_json::json;
-use tonic::{Code, Status};
+use tonic::Status;
 use worldkeep_api::v1;
 use worldkeep_client::Client;
 
-use crate::{output, remote::Remote};
+use crate::{
+    output,
+    remote::{Remote, may_be_lost},
+};
 
 /// The gateway holds each call for up to 10 s.
 const CALLS_WITHOUT_PROGRESS: u32 = 3;
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 const MAX_ANSWER_BYTES: u64 = 1024;
 const TRAVELLED: &str = "Items that have travelled to other maps stay where they are.";
 
@@ -88,9 +95,15 @@ impl Ending {
                 Ok(ending) if ending.finished => return Ok(ending),
                 Ok(ending) if known.as_ref() != Some(&ending) => (known, stalls) = (Some(ending), 0),
                 Ok(ending) if stalls >= CALLS_WITHOUT_PROGRESS => return Ok(ending),
-                Err(status) if status.code() != Code::Unavailable => return Err(status),
-                Err(status) if stalls >= CALLS_WITHOUT_PROGRESS => return known.ok_or(status),
-                _ => {}
+                Ok(_) => {}
+                Err(status) if !may_be_lost(&status) => return Err(status),
+                Err(status) if stalls >= CALLS_WITHOUT_PROGRESS => {
+                    let doubt = "it has begun, unless `map list` still shows the id";
+                    return known.ok_or_else(|| {
+                        Status::unavailable(format!("{}; {doubt} {}", status.message(), map.id))
+                    });
+                }
+                Err(_) => tokio::time::sleep(RETRY_DELAY).await,
             }
         }
     }

@@ -1,15 +1,20 @@
 //! Sends one step, exactly once, and reports what came of it.
 
-use std::{error::Error, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
-use tonic::{Code, Status};
+use tonic::Status;
 use worldkeep_api::v1;
 use worldkeep_client::Client;
 
-use crate::{import::map_name, output, remote::Remote, saves::map_or_only};
+use crate::{
+    import::map_name,
+    output,
+    remote::{Remote, may_be_lost},
+    saves::map_or_only,
+};
 
 /// How long a step whose answer was lost is sent again.
 const RETRY_FOR: Duration = Duration::from_secs(30);
@@ -115,10 +120,4 @@ impl Editor {
             Step::Redo => editor.redo(v1::RedoRequest { map, key }).await?.into_inner().result,
         })
     }
-}
-
-/// Whether the step or its answer may have been lost on the way. A broken connection has a source.
-fn may_be_lost(status: &Status) -> bool {
-    matches!(status.code(), Code::Unavailable | Code::Unknown | Code::Cancelled | Code::DeadlineExceeded)
-        || status.source().is_some()
 }
