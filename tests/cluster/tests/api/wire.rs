@@ -89,7 +89,11 @@ impl Transport {
             head = head.header("authorization", format!("Bearer {token}"));
         }
         let (requests, queue) = mpsc::unbounded_channel();
-        let first = prefixed(first);
+        let mut first = prefixed(first);
+        // The length alone gets it refused, and HTTP/1 would then hang up on the rest.
+        if first.len() > 4 << 20 {
+            first.truncate(1024);
+        }
         requests
             .send(if self == Self::GrpcWebText { BASE64_STANDARD.encode(first).into() } else { first })
             .unwrap();
