@@ -87,7 +87,7 @@ fn shard_crossers(record: &[Entry], holders: &BTreeMap<[u32; 2], i64>) -> usize 
 }
 
 #[tokio::test]
-async fn the_demo_survives_sigkill_on_postgres() {
+async fn lengthy_the_demo_survives_sigkill_on_postgres() {
     on_postgres(None, &[]).await;
 }
 
@@ -98,7 +98,7 @@ async fn the_demo_survives_sigkill_on_sqlite() {
 
 #[tokio::test]
 #[ignore = "needs the corpus"]
-async fn corpus_a_real_save_survives_sigkill_on_postgres() {
+async fn lengthy_corpus_a_real_save_survives_sigkill_on_postgres() {
     let _turn = TURN.lock().await;
     let cluster = Cluster::apart(2).await;
     cluster.import(&[&cluster.demo_pack().await, "--assets", &corpus("assets/vanilla")]).await;
@@ -112,7 +112,7 @@ async fn corpus_a_real_save_survives_sigkill_on_postgres() {
 
 #[tokio::test]
 #[ignore = "needs the corpus"]
-async fn corpus_a_real_save_with_no_assets_survives_sigkill_on_sqlite() {
+async fn lengthy_corpus_a_real_save_with_no_assets_survives_sigkill_on_sqlite() {
     let _turn = TURN.lock().await;
     let cluster = Cluster::dev(&[]).await;
     import_v08(&cluster).await;
@@ -127,18 +127,18 @@ async fn corpus_devons_city_survives_sigkill_on_postgres() {
 
 #[tokio::test]
 #[ignore = "needs the corpus"]
-async fn corpus_wmod_survives_sigkill_on_postgres() {
+async fn lengthy_corpus_wmod_survives_sigkill_on_postgres() {
     on_postgres(Some(corpus("maps/wmod")), &["--assets", &corpus("assets/vanilla")]).await;
 }
 
 #[tokio::test]
 #[ignore = "needs the corpus"]
-async fn corpus_devons_city_survives_sigkill_on_sqlite() {
+async fn lengthy_corpus_devons_city_survives_sigkill_on_sqlite() {
     on_sqlite(&["--map", &corpus("maps/devons-city"), "--assets", &corpus("assets/vanilla")]).await;
 }
 
 #[tokio::test]
 #[ignore = "needs the corpus"]
-async fn corpus_wmod_survives_sigkill_on_sqlite() {
+async fn lengthy_corpus_wmod_survives_sigkill_on_sqlite() {
     on_sqlite(&["--map", &corpus("maps/wmod"), "--assets", &corpus("assets/vanilla")]).await;
 }

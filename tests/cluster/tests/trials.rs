@@ -22,7 +22,7 @@ async fn play_resumes_after_each_kind_of_fault_and_nothing_is_lost() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn four_shards_share_a_steady_crowd_and_come_and_go_unnoticed() {
+async fn lengthy_four_shards_share_a_steady_crowd_and_come_and_go_unnoticed() {
     let _turn = TURN.lock().await;
     let mut rig = Rig::start(scale::SHAPE).await;
     let mut crowd = Crowd::start(&mut rig, scale::BOTS, PACE, SEED).await;

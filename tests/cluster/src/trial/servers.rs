@@ -41,7 +41,9 @@ impl Postgres {
         let url = format!("postgres://postgres:{password}@{}/postgres", free_address());
         let mut postgres = Self { database: Database { url }, process: None, folder };
         let mut initdb = postgres.tool("initdb");
-        initdb.args(["-U", "postgres", "--auth=scram-sha-256", "--pwfile=password"]);
+        // An unoptimised build is too slow at SCRAM's thousands of hashes.
+        let auth = if cfg!(debug_assertions) { "--auth=md5" } else { "--auth=scram-sha-256" };
+        initdb.args(["-U", "postgres", auth, "--pwfile=password"]);
         initdb.args(["--encoding=UTF8", "--locale=C", "--no-sync"]);
         Process::spawn(&mut initdb.into()).finish().await.success();
         postgres.start().await;

@@ -65,8 +65,12 @@ impl Yard {
         self.cluster.import(&[&dir]).await;
     }
 
+    /// Until both have said that they are ready, the first to do so may still get all of it for a while.
     pub async fn wait_for_both_shards(&self) {
-        let sql = "SELECT count(*), count(DISTINCT holder) FROM regions JOIN leases ON holder = leases.id AND NOT revoked WHERE map_id = 1";
+        let sql = "SELECT count(*), count(DISTINCT holder) FROM regions
+                   JOIN leases ON holder = leases.id AND NOT revoked AND ready_maps <> ''
+                   JOIN placements USING (map_id)
+                   WHERE map_id = 1 AND lease = holder AND curve >= curve_start AND curve < curve_end";
         eventually("two shards to hold the map", async || {
             (self.cluster.database.numbers(sql).await == [[4096, 2]]).then_some(())
         })
@@ -132,7 +136,11 @@ impl Yard {
 
     /// Asserts a clean audit of exactly this many items.
     pub async fn assert_items(&self, count: u64) {
-        assert_eq!(self.cluster.run(&["audit", "--json"]).await.success().json()["items"], count);
+        let audit = eventually("the database to be available", async || {
+            Some(self.cluster.run(&["audit", "--json"]).await)
+                .filter(|it| !it.stderr.contains("not available"))
+        });
+        assert_eq!(audit.await.success().json()["items"], count);
     }
 }
 
