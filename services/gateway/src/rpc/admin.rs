@@ -219,6 +219,100 @@ impl AdminService for Gateway {
         let token = self.config.secret.sign(&request.subject, role, self.host.since_unix_epoch(), lifetime);
         Ok(Response::new(v1::IssueTokenResponse { token }))
     }
+
+    async fn get_history(
+        &self,
+        request: Request<v1::GetHistoryRequest>,
+    ) -> Result<Response<v1::GetHistoryResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "read the history")?;
+        self.history(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn kick(&self, request: Request<v1::KickRequest>) -> Result<Response<v1::KickResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "kick a player")?;
+        self.kick_player(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn ban(&self, request: Request<v1::BanRequest>) -> Result<Response<v1::BanResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "ban a player")?;
+        self.ban_player(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn unban(&self, request: Request<v1::UnbanRequest>) -> Result<Response<v1::UnbanResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "lift a ban")?;
+        self.unban_player(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn list_bans(
+        &self,
+        request: Request<v1::ListBansRequest>,
+    ) -> Result<Response<v1::ListBansResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "list bans")?;
+        self.bans(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn revoke_token(
+        &self,
+        request: Request<v1::RevokeTokenRequest>,
+    ) -> Result<Response<v1::RevokeTokenResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "revoke tokens")?;
+        self.revoke(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn confiscate(
+        &self,
+        request: Request<v1::ConfiscateRequest>,
+    ) -> Result<Response<v1::ConfiscateResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "confiscate an item")?;
+        self.confiscate_item(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn return_item(
+        &self,
+        request: Request<v1::ReturnItemRequest>,
+    ) -> Result<Response<v1::ReturnItemResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "return an item")?;
+        self.hand_back(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn remove_barricades(
+        &self,
+        request: Request<v1::RemoveBarricadesRequest>,
+    ) -> Result<Response<v1::RemoveBarricadesResponse>, Status> {
+        let caller = self.caller(&request)?;
+        caller.require(&[Role::Operator], "remove an owner's barricades")?;
+        self.demolish(&caller, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn list_deeds(
+        &self,
+        request: Request<v1::ListDeedsRequest>,
+    ) -> Result<Response<v1::ListDeedsResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "read what operators did")?;
+        self.deeds(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn get_overview(
+        &self,
+        request: Request<v1::GetOverviewRequest>,
+    ) -> Result<Response<v1::GetOverviewResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "see the live map")?;
+        self.overview(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn get_backdrop(
+        &self,
+        request: Request<v1::GetBackdropRequest>,
+    ) -> Result<Response<v1::GetBackdropResponse>, Status> {
+        self.caller(&request)?.require(&[Role::Operator], "see the live map")?;
+        self.backdrop(request.into_inner()).await.map(Response::new)
+    }
 }
 
 impl Gateway {
