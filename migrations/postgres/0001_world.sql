@@ -349,6 +349,42 @@ CREATE TABLE transaction_keys (
     PRIMARY KEY (player, key)
 );
 
+CREATE TABLE deeds (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    attempt BIGINT NOT NULL UNIQUE,
+    begun_unix_ms BIGINT NOT NULL,
+    operator TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    target TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    result TEXT NOT NULL DEFAULT ''
+);
+
+-- A row outlasts its ban: a login shows the player's record that this ban, and no later one, is over.
+CREATE TABLE bans (
+    player TEXT COLLATE "C" PRIMARY KEY,
+    deed BIGINT NOT NULL,
+    until_unix_ms BIGINT NOT NULL,
+    lifted_by BIGINT NOT NULL DEFAULT 0,
+    settled BOOLEAN NOT NULL DEFAULT FALSE
+);
+-- Every gateway keeps asking for these, and there are seldom any.
+CREATE INDEX unsettled_bans ON bans (deed) WHERE NOT settled;
+
+-- A row is one token (digest), or all that a subject had (subject).
+CREATE TABLE revocations (
+    digest BYTEA NOT NULL,
+    subject TEXT COLLATE "C" NOT NULL,
+    until_unix_ms BIGINT NOT NULL,
+    PRIMARY KEY (subject, digest)
+);
+
+CREATE TABLE revocations_version (
+    id BIGINT PRIMARY KEY CHECK (id = 1),
+    version BIGINT NOT NULL
+);
+INSERT INTO revocations_version VALUES (1, 1);
+
 -- The rows of an import have no lease and no batch.
 CREATE TABLE ledger (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

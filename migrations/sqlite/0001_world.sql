@@ -347,6 +347,42 @@ CREATE TABLE transaction_keys (
     PRIMARY KEY (player, key)
 ) STRICT;
 
+CREATE TABLE deeds (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    attempt INTEGER NOT NULL UNIQUE,
+    begun_unix_ms INTEGER NOT NULL,
+    operator TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    target TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    result TEXT NOT NULL DEFAULT ''
+) STRICT;
+
+-- A row outlasts its ban: a login shows the player's record that this ban, and no later one, is over.
+CREATE TABLE bans (
+    player TEXT PRIMARY KEY,
+    deed INTEGER NOT NULL,
+    until_unix_ms INTEGER NOT NULL,
+    lifted_by INTEGER NOT NULL DEFAULT 0,
+    settled INTEGER NOT NULL DEFAULT FALSE
+) STRICT;
+-- Every gateway keeps asking for these, and there are seldom any.
+CREATE INDEX unsettled_bans ON bans (deed) WHERE NOT settled;
+
+-- A row is one token (digest), or all that a subject had (subject).
+CREATE TABLE revocations (
+    digest BLOB NOT NULL,
+    subject TEXT NOT NULL,
+    until_unix_ms INTEGER NOT NULL,
+    PRIMARY KEY (subject, digest)
+) STRICT;
+
+CREATE TABLE revocations_version (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    version INTEGER NOT NULL
+) STRICT;
+INSERT INTO revocations_version VALUES (1, 1);
+
 -- The rows of an import have no lease and no batch.
 CREATE TABLE ledger (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -4,12 +4,32 @@ use crate::convert::Invalid;
 
 const MAX_NAME_BYTES: usize = 128;
 const MAX_MAP_NAME_BYTES: usize = 64;
+const MAX_REASON_BYTES: usize = 500;
 
 /// Starts the id of the record that numbers a game server's actions that name no player.
 pub const SERVER_RECORD_PREFIX: char = '@';
 
 /// Starts the name of a queue of commands that need no record at all.
 pub const NO_RECORD_PREFIX: &str = "@@";
+
+/// The id of the record that keeps an item while it is confiscated. No subject has a tab, so no game server has it.
+pub fn locker_of(item: u64) -> String {
+    format!("{SERVER_RECORD_PREFIX}\t{item}")
+}
+
+/// Why an operator uses a power. It may be empty.
+pub fn check_reason(reason: &str) -> Result<(), Invalid> {
+    if reason.len() > MAX_REASON_BYTES {
+        return Err(Invalid::new(format!(
+            "reason must be at most {MAX_REASON_BYTES} bytes long, not {}",
+            reason.len()
+        )));
+    }
+    if reason.chars().any(char::is_control) {
+        return Err(Invalid::new("reason must have no control characters"));
+    }
+    Ok(())
+}
 
 /// A transaction's key, or any other name.
 pub fn check_text(field: &str, text: &str) -> Result<(), Invalid> {

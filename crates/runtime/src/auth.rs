@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 use tonic::{Request, Status, metadata::MetadataMap, service::Interceptor};
 
 use crate::Host;
@@ -23,7 +24,7 @@ pub enum Role {
     Service,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claims {
     #[serde(rename = "sub")]
     pub subject: String,
@@ -33,6 +34,26 @@ pub struct Claims {
     pub expires: u64,
     #[serde(rename = "nbf", default, skip_serializing_if = "Option::is_none")]
     pub not_before: Option<u64>,
+    /// With a fraction, so that a token that is made just after a revocation is good.
+    #[serde(rename = "iat", default, skip_serializing_if = "Option::is_none")]
+    pub issued: Option<f64>,
+}
+
+/// Stands for a token, and cannot be turned back into one.
+pub type Digest = [u8; 32];
+
+/// It leaves the signature out, so another spelling of that is the same token.
+pub fn digest(token: &str) -> Digest {
+    Sha256::digest(token.rsplit_once('.').map_or(token, |(signed, _)| signed)).into()
+}
+
+pub fn bearer_token(metadata: &MetadataMap) -> Result<&str, Status> {
+    let header = metadata.get("authorization").and_then(|value| value.to_str().ok());
+    header
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, token)| token.trim())
+        .ok_or_else(|| Status::unauthenticated("send a token as \"authorization: Bearer TOKEN\""))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,22 +84,22 @@ impl Secret {
     /// `now` is the time since the Unix epoch.
     pub fn sign(&self, subject: &str, role: Role, now: Duration, lifetime: Duration) -> String {
         let expires = now.saturating_add(lifetime).as_secs();
-        let claims = Claims { subject: subject.to_owned(), role, expires, not_before: None };
+        let issued = Some(now.as_millis() as f64 / 1000.0);
+        let claims = Claims { subject: subject.to_owned(), role, expires, not_before: None, issued };
         jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.0)
             .expect("an HMAC key signs anything")
     }
 
+    /// The claims of a token that this secret signed, whether or not it is good now.
+    pub fn read(&self, token: &str) -> Result<Claims, Status> {
+        jsonwebtoken::decode(token, &self.0.1, &self.0.2)
+            .map(|decoded| decoded.claims)
+            .map_err(|error| Status::unauthenticated(format!("the token is not valid: {error}")))
+    }
+
     /// The claims of the bearer token in `metadata`.
     pub fn verify(&self, metadata: &MetadataMap, now: Duration) -> Result<Claims, Status> {
-        let header = metadata.get("authorization").and_then(|value| value.to_str().ok());
-        let token = header
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or_else(|| Status::unauthenticated("send a token as \"authorization: Bearer TOKEN\""))?
-            .1;
-        let claims: Claims = jsonwebtoken::decode(token.trim(), &self.0.1, &self.0.2)
-            .map_err(|error| Status::unauthenticated(format!("the token is not valid: {error}")))?
-            .claims;
+        let claims = self.read(bearer_token(metadata)?)?;
         if claims.expires <= now.as_secs() {
             return Err(Status::unauthenticated("the token has expired"));
         }

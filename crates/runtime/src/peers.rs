@@ -8,6 +8,7 @@ use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
     internal::{
         self, level_service_client::LevelServiceClient, map_service_client::MapServiceClient,
+        moderation_service_client::ModerationServiceClient,
         persistence_service_client::PersistenceServiceClient, power_service_client::PowerServiceClient,
         shard_service_client::ShardServiceClient,
     },
@@ -31,6 +32,7 @@ const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub type LevelClient = LevelServiceClient<InterceptedService<Transport, AsService>>;
 pub type MapClient = MapServiceClient<InterceptedService<Transport, AsService>>;
+pub type ModerationClient = ModerationServiceClient<InterceptedService<Transport, AsService>>;
 pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
 pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
 pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
@@ -59,6 +61,15 @@ pub fn maps(host: &Host, secret: &Secret, address: &str) -> MapClient {
         replicas::connect(host, address),
         AsService(host.clone(), secret.clone()),
     )
+}
+
+/// Bans, revocations and deeds are served at the address of persistence.
+pub fn moderation(host: &Host, secret: &Secret, address: &str) -> ModerationClient {
+    ModerationServiceClient::with_interceptor(
+        replicas::connect(host, address),
+        AsService(host.clone(), secret.clone()),
+    )
+    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
 }
 
 pub fn power(host: &Host, secret: &Secret, address: &str) -> PowerClient {

@@ -198,6 +198,19 @@ impl Verb {
 }
 
 impl Action {
+    /// Whether a player may ask for it. The others are a game server's.
+    pub fn is_a_players(&self) -> bool {
+        match self {
+            Self::Drop { landing, .. } => landing.is_none(),
+            Self::AtContainer { action, .. } => action.is_a_players(),
+            Self::Use { verb, .. } => verb.is_a_players(),
+            Self::Take { .. } | Self::Move { .. } | Self::Swap { .. } | Self::Merge { .. } => true,
+            Self::Wear { .. } | Self::TakeOff { .. } | Self::Place { .. } | Self::Close => true,
+            Self::Die { .. } | Self::Respawn { .. } | Self::SetStatus { .. } | Self::SetSkins { .. } => false,
+            Self::Transact { .. } | Self::Create(_) => false,
+        }
+    }
+
     /// Whether it is about a player. The others may be run with a default [`Player`](crate::player::Player).
     pub fn needs_player(&self) -> bool {
         match self {

@@ -125,6 +125,8 @@ pub enum Place {
     Player,
     /// In a container or a trunk. A player's virtual storage counts as `Player`.
     Container(EntityId),
+    /// Kept out of play by an operator.
+    Confiscated,
 }
 
 /// Why an item moved. Within one action, the amounts of all `Split` and `Merged` moves balance.
@@ -154,6 +156,9 @@ pub enum Cause {
     Imported,
     /// Its map was wiped or deleted.
     MapEnded,
+    Confiscated,
+    /// An operator gave a confiscated item to a player.
+    Returned,
 }
 
 #[derive(Clone, Debug, PartialEq)]

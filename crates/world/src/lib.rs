@@ -30,7 +30,7 @@ pub mod time;
 pub use content::InvalidContent;
 pub use glam::{Quat, Vec3};
 pub use map::Map;
-pub use rules::act;
+pub use rules::{act, confiscation};
 pub use uuid::Uuid;
 
 /// The generator behind every random choice. Its sequence for a seed is the same on all platforms.

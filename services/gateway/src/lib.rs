@@ -8,6 +8,7 @@ mod hub;
 mod levels;
 mod link;
 mod news;
+mod revocations;
 mod rpc;
 mod shared;
 mod upkeep;
@@ -62,7 +63,10 @@ pub fn start(host: Host, config: Config) -> Routes {
     let level = peers::level(&host, &config.secret, &config.persistence);
     let maps = peers::maps(&host, &config.secret, &config.persistence);
     let workshop = workshop::Workshop::new(host.clone(), persistence.clone(), maps.clone());
+    let moderation = peers::moderation(&host, &config.secret, &config.persistence);
     let gateway = Arc::new(Gateway {
+        moderation,
+        sanctions: Default::default(),
         host,
         config,
         hub,
@@ -74,6 +78,7 @@ pub fn start(host: Host, config: Config) -> Routes {
         power: Default::default(),
     });
     gateway.host.spawn(upkeep::run(Arc::downgrade(&gateway)));
+    rpc::Sanctions::enforce(&gateway);
     Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
         .add_service(editor_service_server::EditorServiceServer::from_arc(gateway.clone()))
         .add_service(instance_service_server::InstanceServiceServer::new(rpc::Instances(gateway.clone())))

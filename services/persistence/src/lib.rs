@@ -24,6 +24,7 @@ mod ledger;
 mod level;
 mod loads;
 mod maps;
+mod moderation;
 mod pins;
 mod placement;
 mod plans;
@@ -50,6 +51,7 @@ use worldkeep_api::{
     internal::{
         level_service_server::LevelServiceServer,
         map_service_server::MapServiceServer,
+        moderation_service_server::ModerationServiceServer,
         persistence_service_server::{self, PersistenceServiceServer},
     },
 };
@@ -123,6 +125,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     if let Some(retention) = config.ledger_retention {
         host.spawn(prune::run(store.clone(), retention));
     }
+    let moderation_server = ModerationServiceServer::new(moderation::Service(store.clone()));
     let levels = LevelWatch::start(&store);
     let map_server = MapServiceServer::new(maps::Service::start(planner.clone(), config.max_instances))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
@@ -132,6 +135,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
     let only_services = || OnlyServices(host.clone(), config.secret.clone());
     Ok(Routes::new(InterceptedService::new(server, only_services()))
+        .add_service(InterceptedService::new(moderation_server, only_services()))
         .add_service(InterceptedService::new(map_server, only_services()))
         .add_service(InterceptedService::new(level_server, only_services())))
 }

@@ -13,6 +13,7 @@ use worldkeep_api::{
 use worldkeep_world::{
     content::Size,
     effects::{Effects, Place},
+    item::Item,
     player::{Player, Pose},
     time::MapTime,
 };
@@ -32,6 +33,9 @@ pub struct Record {
     pub gateways: Vec<u64>,
     pub login: u64,
     pub way_back: Option<(MapId, Pose)>,
+    pub dismissal: String,
+    pub last_ban: u64,
+    pub confiscated: Option<Item>,
 }
 
 /// What an action can change without saying so in its effects.
@@ -57,6 +61,9 @@ impl Record {
             gateways: stored.gateways,
             login: stored.login,
             way_back: stored.way_back.and_then(|back| Some((back.map_id, convert::pose(back.pose).ok()?))),
+            dismissal: stored.dismissal,
+            last_ban: stored.last_ban,
+            confiscated: stored.confiscated.map(internal::StoredItem::into_item).transpose()?,
         }))
     }
 
@@ -74,6 +81,9 @@ impl Record {
             login: self.login,
             way_back: (self.way_back)
                 .map(|(map_id, pose)| internal::StoredWayBack { map_id, pose: Some(pose.into()) }),
+            dismissal: self.dismissal.clone(),
+            last_ban: self.last_ban,
+            confiscated: self.confiscated.as_ref().map(internal::StoredItem::loose),
             ..(&self.player).into()
         };
         let record = stored.encode_to_vec().into();
@@ -111,6 +121,7 @@ impl Record {
             pose_age_ms: time.map_or(0, |time| time.0.saturating_sub(self.pose_time.0)),
             next_sequence: self.senders.next_sequence(sender),
             recent: self.senders.recent(sender).to_vec(),
+            dismissal: self.dismissal.clone(),
         }
     }
 
@@ -157,6 +168,7 @@ impl Record {
             map_id: self.map,
             pose: Some(self.player.pose.into()),
             change: change.map(Message::encode_to_vec).unwrap_or_default().into(),
+            dismissal: self.dismissal.clone(),
         }
     }
 }

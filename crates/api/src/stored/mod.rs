@@ -95,6 +95,17 @@ pub fn stored_item(item: Option<v1::Item>, moves: u32) -> Result<Item, Invalid> 
     })
 }
 
+impl internal::StoredItem {
+    /// An item that is on no page.
+    pub fn loose(item: &Item) -> Self {
+        Self { held: Some(v1::HeldItem { item: Some(item.into()), ..Default::default() }), moves: item.moves }
+    }
+
+    pub fn into_item(self) -> Result<Item, Invalid> {
+        stored_item(required("held", self.held)?.item, self.moves)
+    }
+}
+
 impl internal::GroundRow {
     pub fn new(key: RegionKey, item: &GroundItem) -> Self {
         Self {
@@ -141,6 +152,7 @@ fn ledger_place(place: Place) -> Option<internal::LedgerPlace> {
         Place::Ground(position) => ledger_place::Kind::Ground(position.into()),
         Place::Player => ledger_place::Kind::Player(true),
         Place::Container(id) => ledger_place::Kind::Container(id.0),
+        Place::Confiscated => ledger_place::Kind::Confiscated(true),
     };
     Some(internal::LedgerPlace { kind: Some(kind) })
 }
@@ -167,6 +179,8 @@ impl From<Cause> for internal::Cause {
             Cause::Stocked => Self::Stocked,
             Cause::Imported => Self::Imported,
             Cause::MapEnded => Self::MapEnded,
+            Cause::Confiscated => Self::Confiscated,
+            Cause::Returned => Self::Returned,
         }
     }
 }

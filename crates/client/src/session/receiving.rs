@@ -105,8 +105,11 @@ impl Session {
     }
 
     fn read(&mut self, batch: v1::PlayResponse) {
-        let mut is_replaced =
-            batch.events.iter().any(|event| matches!(event.kind, Some(Kind::SessionEnded(_))));
+        let dismissal = batch.events.iter().find_map(|event| match &event.kind {
+            Some(Kind::SessionEnded(ended)) => Some(ended.dismissal.clone()),
+            _ => None,
+        });
+        let mut is_replaced = dismissal.is_some();
         let has_changed = batch.events.iter().any(|event| !matches!(event.kind, Some(Kind::Heartbeat(_))));
         let gap = batch.events.into_iter().try_for_each(|event| self.apply(event)).err();
         let mut fault = gap.map(|gap| Status::data_loss(gap.to_string()));
@@ -122,10 +125,11 @@ impl Session {
                 Sequel::Replaced => is_replaced = true,
             }
         }
-        match fault {
+        match (dismissal.filter(|message| !message.is_empty()), fault) {
+            (Some(message), _) => self.end(Ended::Failed(Status::permission_denied(message))),
             _ if is_replaced => self.end(Ended::Replaced),
-            Some(cause) => self.abandon(cause),
-            None => self.send_action(),
+            (_, Some(cause)) => self.abandon(cause),
+            (_, None) => self.send_action(),
         }
     }
 

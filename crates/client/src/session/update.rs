@@ -82,7 +82,8 @@ pub enum Ended {
     /// The gateway refused the token, and then the next one that the source gave.
     #[error("the token was refused: {0}")]
     TokenRefused(String),
-    /// Trying again would not help, as with an unknown map or a token of the wrong role.
+    /// Trying again would not help, as with an unknown map or a token of the wrong role. After a kick or a
+    /// ban it is PERMISSION_DENIED, with the reason.
     #[error("the session cannot go on: {}", .0.message())]
     Failed(Status),
     /// The game called [`Session::logout`](crate::Session::logout).

@@ -5,6 +5,7 @@ mod carrying;
 pub(crate) mod chores;
 mod clothing;
 mod commit;
+pub mod confiscation;
 mod doors;
 mod draft;
 mod ground;

@@ -186,7 +186,7 @@ impl Draft<'_> {
     }
 
     /// STORE-10: the skin is looked up once, when the first item changes.
-    fn dress_display(&mut self) {
+    pub fn dress_display(&mut self) {
         let skin = self.shown_item().and_then(|(_, asset)| {
             let shared = self.map.catalogue().items.get(&asset).map(|kind| kind.skin_lookup);
             self.player.skins.get(&shared.filter(|&shared| shared != AssetId(0)).unwrap_or(asset)).cloned()

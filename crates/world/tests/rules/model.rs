@@ -55,6 +55,8 @@ impl Model {
                 | Cause::Imported => made,
                 Cause::Despawned | Cause::Cleared | Cause::Built | Cause::MapEnded => destroyed,
                 Cause::Taken | Cause::Dropped | Cause::Moved | Cause::Spilled => gain == 0,
+                Cause::Confiscated => gain == 0 && line.to == Place::Confiscated,
+                Cause::Returned => gain == 0 && line.from == Place::Confiscated,
                 Cause::Death => gain == 0 || (destroyed && line.asset == KEY),
                 Cause::Consumed => gain < 0 || destroyed,
                 Cause::Changed => line.from == line.to,

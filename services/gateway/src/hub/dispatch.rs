@@ -74,7 +74,7 @@ impl Hub {
 
     fn admit(&mut self, id: &PlayerId, index: usize) -> Admission {
         let (now, limits) = (self.now, self.limits);
-        let Player { orders, presence, attached, rates, .. } = self.player(id);
+        let Player { orders, presence, attached, dismissed, rates, .. } = self.player(id);
         let order = &mut orders[index];
         let reported = match order.ask {
             _ if order.admitted => return Admission::Send,
@@ -92,7 +92,8 @@ impl Hub {
             return Admission::NeedsRecord;
         }
         let region = presence.region();
-        let refusal = if ![0, presence.session].contains(&order.actor.session) {
+        let is_current = order.actor.session == presence.session && !*dismissed;
+        let refusal = if order.actor.session != 0 && !is_current {
             v1::Refusal::StaleSession
         } else if let Some(pose) = reported {
             let speed = order.actor.sender.is_empty().then_some(limits.max_speed);
@@ -210,7 +211,15 @@ impl Presence {
 impl Order {
     /// Whether it could change the meaning of its neighbours, or has no number to keep it in its place.
     fn goes_alone(&self) -> bool {
-        matches!(self.ask, Ask::Login(_) | Ask::Logout | Ask::Close | Ask::Act { sequence: 0, .. })
+        matches!(
+            self.ask,
+            Ask::Login(_)
+                | Ask::Logout
+                | Ask::Close
+                | Ask::Act { sequence: 0, .. }
+                | Ask::Dismiss(_)
+                | Ask::Transfer(_)
+        )
     }
 
     fn brings_record(&self) -> bool {
@@ -246,6 +255,8 @@ impl Order {
             Ask::SavePose => Kind::SavePose(true),
             Ask::Close => Kind::Close(true),
             Ask::Inspect(inspect) => Kind::Inspect(*inspect),
+            Ask::Dismiss(dismiss) => Kind::Dismiss(dismiss.clone()),
+            Ask::Transfer(transfer) => Kind::Transfer(*transfer),
             Ask::Act { sequence, message, map, .. } => Kind::Act(internal::Act {
                 sequence: *sequence,
                 action: Some(message.clone()),

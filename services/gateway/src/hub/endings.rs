@@ -56,6 +56,7 @@ impl Order {
         let named = match &self.ask {
             Ask::Login(login) => Some(login.map_id).filter(|&map| map != 0),
             Ask::Inspect(inspect) => Some(inspect.map_id),
+            Ask::Transfer(transfer) => Some(transfer.map_id).filter(|&map| map != 0),
             Ask::Act { map, .. } => *map,
             _ => None,
         };

@@ -171,7 +171,7 @@ impl Hub {
         if !player.attached {
             return;
         }
-        player.newest_version = state.version;
+        (player.newest_version, player.dismissed) = (state.version, !view.dismissal.is_empty());
         let pose_age = Duration::from_millis(view.pose_age_ms);
         player.see(
             Sighting {
@@ -184,7 +184,7 @@ impl Hub {
             },
             now,
         );
-        self.end_other_sessions(id, view.session);
+        self.end_other_sessions(id, view.session, &view.dismissal);
 
         let player = self.player(id);
         let pose = player.presence.as_ref().map(|presence| presence.pose.into());
@@ -235,7 +235,7 @@ impl Hub {
             }
             _ => {
                 player.attached = false;
-                self.end_other_sessions(&id, change.session);
+                self.end_other_sessions(&id, change.session, &change.dismissal);
                 self.dispatch(&id);
             }
         }
@@ -252,28 +252,30 @@ impl Hub {
         }
     }
 
-    fn end_other_sessions(&mut self, id: &PlayerId, session: u64) {
+    /// With a `dismissal`, `session` is over too.
+    fn end_other_sessions(&mut self, id: &PlayerId, session: u64, dismissal: &str) {
         if self.player(id).open.as_ref().is_some_and(|open| open.session < session) {
             self.close_container(id, v1::CloseReason::Released);
         }
         let mut ended = Vec::new();
+        let current = if dismissal.is_empty() { session } else { 0 };
         for follower in
-            self.player(id).followers.iter_mut().filter(|follower| ![0, session].contains(&follower.session))
+            self.player(id).followers.iter_mut().filter(|follower| ![0, current].contains(&follower.session))
         {
             // A session that is ahead may have begun on another gateway while the record was on its way.
-            if follower.session < session || std::mem::replace(&mut follower.rechecked, true) {
+            if follower.session <= session || std::mem::replace(&mut follower.rechecked, true) {
                 ended.push((follower.stream, follower.session));
             }
         }
         for (stream, session) in ended {
-            let event =
-                frames::event(Kind::SessionEnded(v1::SessionEnded { player: id.to_string(), session }));
-            self.push(stream, Part::Notice(event));
+            let event = v1::SessionEnded { player: id.to_string(), session, dismissal: dismissal.to_owned() };
+            self.push(stream, Part::Notice(frames::event(Kind::SessionEnded(event))));
             if self.streams[&stream].owner.is_player {
-                self.end_stream(
-                    stream,
-                    Some(Status::aborted("the session is over: the player has logged in again, or out")),
-                );
+                let status = match dismissal {
+                    "" => Status::aborted("the session is over: the player has logged in again, or out"),
+                    _ => Status::permission_denied(dismissal),
+                };
+                self.end_stream(stream, Some(status));
             } else {
                 self.unfollow(stream, id);
             }

@@ -40,6 +40,7 @@ pub use self::{
     streams::{StreamId, StreamOwner},
     watching::Interest,
 };
+use crate::revocations::Revocations;
 
 /// How long a request is held while its shard is away, before it fails with UNAVAILABLE.
 pub const PATIENCE: Duration = Duration::from_secs(10);
@@ -61,6 +62,7 @@ pub struct Hub {
     /// The last ticket, link or stream id.
     serial: u64,
     routes: Arc<RouteTable>,
+    revocations: Arc<Revocations>,
     links: BTreeMap<LeaseId, links::Link>,
     /// Who waits for the reply to each command that is on its way.
     tickets: FxHashMap<u64, Waiter>,
@@ -96,6 +98,7 @@ impl Hub {
             next_sweep: Duration::ZERO,
             serial: 0,
             routes: Arc::default(),
+            revocations: Arc::default(),
             links: BTreeMap::new(),
             tickets: FxHashMap::default(),
             players: FxHashMap::default(),

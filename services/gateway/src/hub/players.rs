@@ -39,7 +39,7 @@ pub struct Actor {
 
 impl Actor {
     /// The gateway itself.
-    pub(super) fn gateway(player: &PlayerId) -> Self {
+    pub fn gateway(player: &PlayerId) -> Self {
         Self { player: player.clone(), sender: Arc::default(), session: 0 }
     }
 }
@@ -65,6 +65,8 @@ pub enum Ask {
         map: Option<MapId>,
     },
     Inspect(internal::Inspect),
+    Dismiss(internal::Dismiss),
+    Transfer(internal::Transfer),
     /// Closes the container that keeps the next order from running.
     Close,
     /// Reads the record, and has its changes sent here.
@@ -130,6 +132,8 @@ pub struct Player {
     pub presence: Option<Presence>,
     /// Whether the record's changes reach this gateway, so that `presence` is current.
     pub attached: bool,
+    /// Whether an operator ended the last session, so that none is current.
+    pub dismissed: bool,
     /// The highest version that any shard has mentioned.
     pub newest_version: u64,
     /// The lease that last had the record, or 0.

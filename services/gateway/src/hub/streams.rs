@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
+    sync::Arc,
     task::{Context, Poll, Waker},
     time::Duration,
 };
@@ -19,6 +20,7 @@ use super::{
     objects::View,
     outbox::{Outbox, Part},
 };
+use crate::revocations::{Credential, Revocations};
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 /// With this many requests unanswered, or answers unread, a stream is not read from.
@@ -32,6 +34,7 @@ pub struct StreamOwner {
     pub is_player: bool,
     /// How long its token is still good for.
     pub lifetime: Duration,
+    pub credential: Option<Credential>,
 }
 
 pub struct Stream {
@@ -85,6 +88,7 @@ impl Stream {
 
 impl Hub {
     pub fn open_stream(&mut self, owner: StreamOwner) -> Result<StreamId, Status> {
+        self.revocations.check(owner.credential.as_ref())?;
         if self.streams.len() >= MAX_STREAMS {
             return Err(self.overloaded("the gateway has as many streams as it allows"));
         }
@@ -113,10 +117,22 @@ impl Hub {
         Ok(id)
     }
 
-    /// The client has shown a token that is good for this long.
-    pub fn renew_stream(&mut self, id: StreamId, lifetime: Duration) {
-        self.stream(id).expires_at = self.now.saturating_add(lifetime);
+    /// The client has shown a new token.
+    pub fn renew_stream(&mut self, id: StreamId, owner: StreamOwner) {
+        self.stream(id).expires_at = self.now.saturating_add(owner.lifetime);
+        self.stream(id).owner = owner;
         self.send_heartbeat(id);
+    }
+
+    /// Ends the streams whose tokens are revoked.
+    pub fn handle_revocations(&mut self, revocations: Arc<Revocations>) {
+        let refusal = |(&id, stream): (&StreamId, &Stream)| {
+            Some((id, revocations.check(stream.owner.credential.as_ref()).err()?))
+        };
+        for (id, status) in self.streams.iter().filter_map(refusal).collect::<Vec<_>>() {
+            self.end_stream(id, Some(status));
+        }
+        self.revocations = revocations;
     }
 
     pub fn is_open(&self, id: StreamId) -> bool {

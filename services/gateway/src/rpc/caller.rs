@@ -2,16 +2,20 @@
 
 use std::{sync::Arc, time::Duration};
 
+use tokio::{sync::watch, time::timeout};
 use tonic::{Request, Status, metadata::MetadataMap};
 use worldkeep_api::names::{self, NO_RECORD_PREFIX, SERVER_RECORD_PREFIX};
 use worldkeep_runtime::{
     Host,
-    auth::{Role, Secret},
+    auth::{self, Role, Secret},
 };
 use worldkeep_world::ids::PlayerId;
 
 use super::Gateway;
-use crate::hub::{Actor, StreamOwner};
+use crate::{
+    hub::{Actor, PATIENCE, StreamOwner},
+    revocations::{Credential, Revocations},
+};
 
 const TRUSTED_SUBJECT: &str = "dev";
 
@@ -21,19 +25,33 @@ pub struct Caller {
     /// `None` for a trusted caller, who is a game server and an operator.
     role: Option<Role>,
     lifetime: Duration,
+    credential: Option<Credential>,
 }
 
 impl Gateway {
-    pub(super) fn caller<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
+    pub(super) async fn caller<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
         let on_loopback = || request.remote_addr().is_some_and(|peer| peer.ip().to_canonical().is_loopback());
         if self.config.trust_loopback && !request.metadata().contains_key("authorization") && on_loopback() {
-            return Ok(Caller { subject: TRUSTED_SUBJECT.into(), role: None, lifetime: Duration::MAX });
+            return Ok(Caller {
+                subject: TRUSTED_SUBJECT.into(),
+                role: None,
+                lifetime: Duration::MAX,
+                credential: None,
+            });
         }
-        self.doorkeeper().bearer(request.metadata())
+        let mut doorkeeper = self.doorkeeper();
+        let caller = doorkeeper.bearer(request.metadata())?;
+        // A gateway that has just started does not know yet which tokens are revoked.
+        let _ = timeout(PATIENCE, doorkeeper.revocations.wait_for(Option::is_some)).await;
+        doorkeeper.admit(caller)
     }
 
     pub(super) fn doorkeeper(&self) -> Doorkeeper {
-        Doorkeeper { host: self.host.clone(), secret: self.config.secret.clone() }
+        Doorkeeper {
+            host: self.host.clone(),
+            secret: self.config.secret.clone(),
+            revocations: self.sanctions.revocations(),
+        }
     }
 }
 
@@ -41,6 +59,7 @@ impl Gateway {
 pub struct Doorkeeper {
     host: Host,
     secret: Secret,
+    revocations: watch::Receiver<Option<Arc<Revocations>>>,
 }
 
 impl Doorkeeper {
@@ -52,7 +71,7 @@ impl Doorkeeper {
             "authorization",
             header.map_err(|_| Status::unauthenticated("the new token is not printable ASCII"))?,
         );
-        let renewed = self.bearer(&metadata)?;
+        let renewed = self.admit(self.bearer(&metadata)?)?;
         match (&renewed.subject, renewed.role) == (&caller.subject, caller.role) {
             true => Ok(renewed),
             false => {
@@ -61,6 +80,14 @@ impl Doorkeeper {
         }
     }
 
+    fn admit(&self, caller: Caller) -> Result<Caller, Status> {
+        match &*self.revocations.borrow() {
+            Some(revocations) => revocations.check(caller.credential.as_ref()).map(|()| caller),
+            None => Err(Status::unavailable("the gateway cannot reach persistence")),
+        }
+    }
+
+    /// Who signed in. They are not admitted yet.
     fn bearer(&self, metadata: &MetadataMap) -> Result<Caller, Status> {
         let now = self.host.since_unix_epoch();
         let claims = self.secret.verify(metadata, now)?;
@@ -70,7 +97,8 @@ impl Doorkeeper {
         names::check_subject("its subject", &claims.subject)
             .map_err(|cause| Status::unauthenticated(format!("the token is not valid: {cause}")))?;
         let lifetime = Duration::from_secs(claims.expires).saturating_sub(now);
-        Ok(Caller { subject: claims.subject.into(), role: Some(claims.role), lifetime })
+        let credential = Some(Credential::new(auth::bearer_token(metadata)?, &claims));
+        Ok(Caller { subject: claims.subject.into(), role: Some(claims.role), lifetime, credential })
     }
 }
 
@@ -104,7 +132,11 @@ impl Caller {
     }
 
     pub fn stream_owner(&self) -> StreamOwner {
-        StreamOwner { is_player: self.is_player(), lifetime: self.lifetime }
+        StreamOwner {
+            is_player: self.is_player(),
+            lifetime: self.lifetime,
+            credential: self.credential.clone(),
+        }
     }
 
     /// The player that a request names, if the caller may see them.

@@ -30,8 +30,22 @@ impl Gateway {
     ) -> Result<Option<v1::MapEnding>, Status> {
         names::check_map(&name)?;
         let map_id = if map_id == 0 { self.map(&name).await?.id } else { map_id };
+        let kind = if matches!(way, Way::WipeKeepingInventories(_)) { "wipe" } else { "delete" };
+        let deed = self.begin_deed(caller, kind, format!("{name} (map {map_id})"), "").await?;
+        let inventories = if way == Way::WipeKeepingInventories(false) { "destroyed" } else { "kept" };
         let request =
             internal::EndMapRequest { map_id, name, subject: caller.subject().into(), way: Some(way) };
+        let describe = |ending: &Option<v1::MapEnding>| match ending {
+            Some(ending) if ending.finished => {
+                format!("items destroyed: {}; inventories {inventories}", ending.destroyed_items)
+            }
+            _ => format!("begun; inventories {inventories}"),
+        };
+        deed.finish(self.await_ending(request).await, describe).await
+    }
+
+    async fn await_ending(&self, request: internal::EndMapRequest) -> Result<Option<v1::MapEnding>, Status> {
+        let map_id = request.map_id;
         let (deadline, mut known) = (Instant::now() + PATIENCE, None);
         loop {
             let late = Instant::now() >= deadline;

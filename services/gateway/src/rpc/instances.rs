@@ -27,8 +27,8 @@ const MAX_IDLE_SECONDS: u32 = 30 * 24 * 3600;
 pub struct Instances(pub Arc<Gateway>);
 
 impl Instances {
-    fn caller<T>(&self, request: &Request<T>, what: &str) -> Result<Caller, Status> {
-        let caller = self.0.caller(request)?;
+    async fn caller<T>(&self, request: &Request<T>, what: &str) -> Result<Caller, Status> {
+        let caller = self.0.caller(request).await?;
         caller.require(&[Role::GameServer, Role::Operator], what).map(|()| caller)
     }
 
@@ -68,7 +68,7 @@ impl InstanceService for Instances {
         &self,
         request: Request<v1::CreateInstanceRequest>,
     ) -> Result<Response<Self::CreateInstanceStream>, Status> {
-        let caller = self.caller(&request, "make an instance")?;
+        let caller = self.caller(&request, "make an instance").await?;
         let (place, gateway) = (self.0.workshop.admit()?, self.0.clone());
         let order = self.order(&caller, request.into_inner()).await?;
         let (progress, mut watched) = watch::channel(v1::Progress { stage: "waiting".into(), done: 0.0 });
@@ -102,7 +102,7 @@ impl InstanceService for Instances {
         &self,
         request: Request<v1::ListInstancesRequest>,
     ) -> Result<Response<v1::ListInstancesResponse>, Status> {
-        self.caller(&request, "list the instances")?;
+        self.caller(&request, "list the instances").await?;
         let listed =
             within(PATIENCE, self.0.maps.clone().list_instances(internal::ListInstancesRequest {})).await?;
         Ok(Response::new(v1::ListInstancesResponse { instances: listed.instances }))
@@ -112,7 +112,7 @@ impl InstanceService for Instances {
         &self,
         request: Request<v1::DeleteInstanceRequest>,
     ) -> Result<Response<v1::DeleteInstanceResponse>, Status> {
-        let caller = self.caller(&request, "delete an instance")?;
+        let caller = self.caller(&request, "delete an instance").await?;
         let v1::DeleteInstanceRequest { name, map_id } = request.into_inner();
         let ending = self.0.end_map(&caller, name, map_id, Way::AsInstance(true)).await?;
         Ok(Response::new(v1::DeleteInstanceResponse { ending }))

@@ -1,15 +1,19 @@
 //! The public services: who is calling, whether they may, and whether what they sent makes sense.
 
 mod admin;
+mod bans;
 mod caller;
+mod confiscation;
+mod deeds;
+mod demolition;
 mod editor;
 mod endings;
 mod history;
 mod instances;
-mod moderation;
 mod overview;
 mod power;
 mod requests;
+mod sanctions;
 mod streaming;
 mod world;
 
@@ -19,14 +23,14 @@ use tokio::{
     sync::oneshot,
     time::{Instant, sleep},
 };
-use tonic::Status;
+use tonic::{Code, Response, Status};
 use worldkeep_api::{routes::RouteTable, v1};
 use worldkeep_runtime::{
     Host,
-    peers::{LevelClient, MapClient, PersistenceClient},
+    peers::{LevelClient, MapClient, ModerationClient, PersistenceClient, within},
 };
 
-pub use self::instances::Instances;
+pub use self::{instances::Instances, sanctions::Sanctions};
 use crate::{
     Config,
     catalogues::Catalogues,
@@ -38,6 +42,9 @@ use crate::{
 const ROUTES_RECHECK: Duration = Duration::from_millis(20);
 /// How long a map that was just imported through another gateway may take to be known here.
 const NEW_MAP_PATIENCE: Duration = Duration::from_millis(500);
+/// For the first try of a call that can be repeated. It doubles, in case the call is merely slow.
+const FIRST_TIMEOUT: Duration = Duration::from_secs(1);
+const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 pub struct Gateway {
     pub host: Host,
@@ -46,6 +53,8 @@ pub struct Gateway {
     pub persistence: PersistenceClient,
     pub level: LevelClient,
     pub maps: MapClient,
+    pub moderation: ModerationClient,
+    pub sanctions: Sanctions,
     pub workshop: Workshop,
     pub catalogues: Catalogues,
     pub power: power::PowerClients,
@@ -76,6 +85,24 @@ impl Gateway {
 
     async fn map(&self, name: &str) -> Result<v1::MapInfo, Status> {
         requests::map(&*self.routes(name).await?, name).cloned()
+    }
+
+    /// Repeats a call to the moderation service while persistence is away, for as long as an action would be held.
+    async fn moderate<T, F>(&self, call: impl Fn(ModerationClient) -> F) -> Result<T, Status>
+    where
+        F: Future<Output = Result<Response<T>, Status>>,
+    {
+        let (deadline, mut timeout) = (Instant::now() + PATIENCE, FIRST_TIMEOUT);
+        loop {
+            let left = deadline.saturating_duration_since(Instant::now());
+            match within(timeout.min(left), call(self.moderation.clone())).await {
+                Err(status)
+                    if status.code() == Code::Unavailable && Instant::now() + RETRY_DELAY < deadline => {}
+                answer => return answer,
+            }
+            timeout = PATIENCE.min(timeout * 2);
+            sleep(RETRY_DELAY).await;
+        }
     }
 
     async fn order(&self, actor: Actor, ask: Ask) -> Result<Answer, Status> {

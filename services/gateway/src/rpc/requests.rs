@@ -65,7 +65,7 @@ pub fn act(caller: &Caller, routes: &RouteTable, request: v1::ActRequest) -> Res
     };
     let on_map = request.player.is_empty() && !caller.is_player();
     let roles: &[Role] = match &action {
-        Some(action) if players_may_ask(action) => &[Role::Player, Role::GameServer],
+        Some(action) if action.is_a_players() => &[Role::Player, Role::GameServer],
         Some(Action::Use { verb: Verb::SetPowerOverride { .. }, .. }) if on_map => {
             &[Role::GameServer, Role::Operator]
         }
@@ -94,20 +94,6 @@ pub fn act(caller: &Caller, routes: &RouteTable, request: v1::ActRequest) -> Res
             map,
         },
     ))
-}
-
-fn players_may_ask(action: &Action) -> bool {
-    match action {
-        Action::Drop { landing, .. } => landing.is_none(),
-        Action::AtContainer { action, .. } => players_may_ask(action),
-        Action::Use { verb, .. } => verb.is_a_players(),
-        Action::Take { .. } | Action::Move { .. } | Action::Swap { .. } | Action::Merge { .. } => true,
-        Action::Wear { .. } | Action::TakeOff { .. } | Action::Place { .. } | Action::Close => true,
-        Action::Die { .. } | Action::Respawn { .. } | Action::SetStatus { .. } | Action::SetSkins { .. } => {
-            false
-        }
-        Action::Transact { .. } | Action::Create(_) => false,
-    }
 }
 
 pub fn interest(caller: &Caller, routes: &RouteTable, request: v1::WatchRequest) -> Result<Interest, Status> {

@@ -79,7 +79,7 @@ fn handle_batch(
         return Ok(());
     }
     if !batch.token.is_empty() {
-        hub.renew_stream(id, doorkeeper.renewed(caller, &batch.token)?.stream_owner().lifetime);
+        hub.renew_stream(id, doorkeeper.renewed(caller, &batch.token)?.stream_owner());
     }
     let routes = hub.routes();
     if let Some(unwatch) = batch.unwatch {

@@ -40,6 +40,7 @@ impl Gateway {
         map: &str,
         may_travel: bool,
     ) -> Result<internal::RecordView, Status> {
+        let ended_ban = self.refuse_if_banned(&actor.player).await?;
         let (named, attempt) = (!map.is_empty(), self.host.random_id());
         loop {
             let routes = self.routes(map).await?;
@@ -47,7 +48,10 @@ impl Gateway {
             let map_id =
                 if !named && routes.worlds().count() > 1 { 0 } else { requests::map(&routes, map)?.id };
             match self
-                .view(actor.clone(), Ask::Login(internal::Login { map_id, named, may_travel, attempt }))
+                .view(
+                    actor.clone(),
+                    Ask::Login(internal::Login { map_id, named, may_travel, attempt, ended_ban }),
+                )
                 .await
             {
                 // The map has ended meanwhile. After a wipe, another has its name.
@@ -55,6 +59,9 @@ impl Gateway {
                     if status.code() == Code::NotFound
                         && map_id != 0
                         && !self.hub.lock().routes().maps.contains_key(&map_id) => {}
+                Ok(first) if first.session == 1 => {
+                    return self.recheck_newcomer(&actor.player).await.map(|()| first);
+                }
                 answer => return answer,
             }
         }
@@ -89,7 +96,7 @@ impl WorldService for Gateway {
     type PlayStream = Events;
 
     async fn login(&self, request: Request<v1::LoginRequest>) -> Reply<v1::LoginResponse> {
-        let caller = self.caller(&request)?;
+        let caller = self.caller(&request).await?;
         caller.require(&[Role::Player, Role::GameServer], "log a player in")?;
         let request = request.into_inner();
         let actor = caller.reader(&request.player)?;
@@ -107,13 +114,14 @@ impl WorldService for Gateway {
     }
 
     async fn logout(&self, request: Request<v1::LogoutRequest>) -> Reply<v1::LogoutResponse> {
-        let actor = self.caller(&request)?.actor(&request.get_ref().player, request.get_ref().session)?;
+        let actor =
+            self.caller(&request).await?.actor(&request.get_ref().player, request.get_ref().session)?;
         self.order(actor, Ask::Logout).await?;
         Ok(Response::new(v1::LogoutResponse {}))
     }
 
     async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::GetPlayerResponse> {
-        let (caller, named) = (self.caller(&request)?, &request.get_ref().player);
+        let (caller, named) = (self.caller(&request).await?, &request.get_ref().player);
         let is_player = caller.is_player() || !named.is_empty();
         let view =
             self.view(if is_player { caller.reader(named)? } else { caller.own_record() }, Ask::Read).await?;
@@ -126,13 +134,13 @@ impl WorldService for Gateway {
     }
 
     async fn r#move(&self, request: Request<v1::MoveRequest>) -> Reply<v1::MoveResponse> {
-        let (actor, ask) = requests::report(&self.caller(&request)?, request.get_ref())?;
+        let (actor, ask) = requests::report(&self.caller(&request).await?, request.get_ref())?;
         let Answer::Moved(response) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
         Ok(Response::new(response))
     }
 
     async fn look(&self, request: Request<v1::LookRequest>) -> Reply<v1::LookResponse> {
-        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        let (caller, request) = (self.caller(&request).await?, request.into_inner());
         let limit = match request.limit {
             0 => DEFAULT_LOOK_ITEMS,
             limit @ ..=MAX_LOOK_ITEMS => limit,
@@ -162,7 +170,7 @@ impl WorldService for Gateway {
     }
 
     async fn get_entity(&self, request: Request<v1::GetEntityRequest>) -> Reply<v1::GetEntityResponse> {
-        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        let (caller, request) = (self.caller(&request).await?, request.into_inner());
         caller.require(&[Role::GameServer, Role::Operator], "look inside an entity")?;
         let actor = caller.without_record(convert::target(request.target)?.id.0);
         let inspect = internal::Inspect { map_id: self.map(&request.map).await?.id, target: request.target };
@@ -173,7 +181,8 @@ impl WorldService for Gateway {
     }
 
     async fn get_power(&self, request: Request<v1::GetPowerRequest>) -> Reply<v1::GetPowerResponse> {
-        self.caller(&request)?
+        self.caller(&request)
+            .await?
             .require(&[Role::GameServer, Role::Editor, Role::Operator], "ask what has power")?;
         let request = request.into_inner();
         let position = Some(convert::vector("position", request.position)?.into());
@@ -183,7 +192,7 @@ impl WorldService for Gateway {
     }
 
     async fn act(&self, request: Request<v1::ActRequest>) -> Reply<v1::ActResponse> {
-        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        let (caller, request) = (self.caller(&request).await?, request.into_inner());
         let routes = self.routes(&request.map).await?;
         let (actor, ask) = requests::act(&caller, &routes, request)?;
         let Answer::Acted(response) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
@@ -191,7 +200,7 @@ impl WorldService for Gateway {
     }
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Reply<Events> {
-        let (caller, request) = (self.caller(&request)?, request.into_inner());
+        let (caller, request) = (self.caller(&request).await?, request.into_inner());
         if request.players.is_empty() && request.regions.is_empty() {
             return Err(Status::invalid_argument("name players or regions to watch"));
         }
@@ -203,7 +212,7 @@ impl WorldService for Gateway {
     }
 
     async fn play(&self, request: Request<Streaming<v1::PlayRequest>>) -> Reply<Events> {
-        let caller = self.caller(&request)?;
+        let caller = self.caller(&request).await?;
         self.routes("").await?;
         let events = Events::open(&self.hub, &caller)?;
         let batches = request.into_inner();
@@ -218,26 +227,38 @@ impl WorldService for Gateway {
     }
 
     async fn clear(&self, request: Request<v1::ClearRequest>) -> Reply<v1::ClearResponse> {
-        self.caller(&request)?.require(&[Role::GameServer, Role::Operator], "clear items")?;
+        let caller = self.caller(&request).await?;
+        caller.require(&[Role::GameServer, Role::Operator], "clear items")?;
         let request = request.into_inner();
-        let (regions, sphere): (Vec<RegionId>, _) = match request.area {
-            Some(Area::Region(region)) => (vec![convert::region(Some(region))?], None),
-            Some(Area::Sphere(sphere)) => (convert::sphere(sphere)?.regions().collect(), Some(sphere)),
-            Some(Area::Everything(true)) => (RegionId::all().collect(), None),
+        let (regions, sphere, area): (Vec<RegionId>, _, _) = match request.area {
+            Some(Area::Region(region)) => {
+                let region = convert::region(Some(region))?;
+                (vec![region], None, format!("region {region}"))
+            }
+            Some(Area::Sphere(sphere)) => {
+                let checked = convert::sphere(sphere)?;
+                (
+                    checked.regions().collect(),
+                    Some(sphere),
+                    format!("{} m around {}", checked.radius, checked.centre),
+                )
+            }
+            Some(Area::Everything(true)) => (RegionId::all().collect(), None, "all".to_owned()),
             Some(Area::Everything(false)) | None => {
                 return Err(Status::invalid_argument("name a region, a sphere or everything"));
             }
         };
-        let map = self.map(&request.map).await?.id;
-        let removed = self
-            .hub
-            .lock()
-            .clear(regions.into_iter().map(|region| RegionKey { map, region }).collect(), sphere);
-        Ok(Response::new(v1::ClearResponse { removed: answered(removed).await? }))
+        let map = self.map(&request.map).await?;
+        let deed = self.begin_deed(&caller, "clear", format!("{area} of {}", map.name), "").await?;
+        let regions = regions.into_iter().map(|region| RegionKey { map: map.id, region }).collect();
+        let removed = self.hub.lock().clear(regions, sphere);
+        let removed =
+            deed.finish(answered(removed).await, |removed| format!("items removed: {removed}")).await?;
+        Ok(Response::new(v1::ClearResponse { removed }))
     }
 
     async fn list_maps(&self, request: Request<v1::ListMapsRequest>) -> Reply<v1::ListMapsResponse> {
-        self.caller(&request)?;
+        self.caller(&request).await?;
         let maps = self.routes("").await?.maps.values().map(|route| route.info.clone()).collect();
         Ok(Response::new(v1::ListMapsResponse { maps }))
     }
@@ -246,7 +267,7 @@ impl WorldService for Gateway {
         &self,
         request: Request<v1::GetCatalogueRequest>,
     ) -> Reply<v1::GetCatalogueResponse> {
-        self.caller(&request)?;
+        self.caller(&request).await?;
         let map = self.map(&request.get_ref().map).await?;
         Ok(Response::new(self.catalogues.get(&map).await?.page(request.get_ref())))
     }

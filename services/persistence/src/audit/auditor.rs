@@ -124,8 +124,9 @@ impl Auditor {
         };
         let place = Place::Player(Arc::from(player));
         let blocks = record.virtual_storage.into_iter().filter_map(|storage| storage.block);
-        for StoredItem { held, moves } in record.items.into_iter().chain(blocks.flat_map(|block| block.items))
-        {
+        let own = record.items.into_iter().chain(blocks.flat_map(|block| block.items));
+        let confiscated = record.confiscated.map(|item| (item, &Place::Confiscated));
+        for (StoredItem { held, moves }, place) in own.map(|item| (item, &place)).chain(confiscated) {
             let Some(item) = held.and_then(|held| held.item) else {
                 self.report
                     .note(format_args!("the record of player {player:?} has an entry without an item"));

@@ -19,6 +19,7 @@ pub enum Place {
     Player(Arc<str>),
     /// A container or a trunk, by its entity's id.
     Container(u64),
+    Confiscated,
     /// A kind of place that a later version wrote.
     Unknown,
 }
@@ -31,6 +32,7 @@ impl fmt::Display for Place {
             }
             Self::Player(player) => write!(f, "with player {player:?}"),
             Self::Container(id) => write!(f, "in container {id}"),
+            Self::Confiscated => f.write_str("confiscated"),
             Self::Unknown => f.write_str("in an unknown kind of place"),
         }
     }
@@ -49,6 +51,7 @@ impl Scene {
             Some(Kind::Ground(at)) => Place::Ground { map: self.map, at },
             Some(Kind::Player(_)) => Place::Player(self.player.clone()),
             Some(Kind::Container(id)) => Place::Container(id),
+            Some(Kind::Confiscated(_)) => Place::Confiscated,
             None => Place::Unknown,
         }
     }

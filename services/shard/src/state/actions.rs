@@ -76,6 +76,14 @@ impl Shard {
             self.fail(to, if act.map_ended { routes::map_ended() } else { routes::player_has_no_map() });
             return None;
         }
+        // A game server that names no session may still give to a dismissed player, but not play for them.
+        if !job.record().dismissal.is_empty()
+            && matches!(&request, Request::Rule { action, .. } if action.is_a_players())
+        {
+            let refused = v1::ActResponse::not_run(act.sequence, v1::Refusal::StaleSession);
+            self.batch.reply(to, reply::Kind::Acted(refused));
+            return None;
+        }
         if self.ids.remaining() < MAX_NEW_ITEMS {
             self.bounce(to, internal::Bounce::default());
             return None;

@@ -6,6 +6,7 @@
 mod actions;
 mod arrivals;
 mod batch;
+mod confiscation;
 mod containers;
 mod edits;
 mod endings;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use worldkeep_api::{
     convert,
-    internal::{self, record_command},
+    internal::{self, record_command, transfer::Way},
     routes::MapId,
     v1::action::Kind,
 };
@@ -28,6 +28,10 @@ impl Question {
     ) -> Option<Self> {
         let (map, target) = match command.kind.as_ref()? {
             record_command::Kind::Inspect(inspect) => (inspect.map_id, inspect.target),
+            record_command::Kind::Transfer(transfer) => match transfer.way? {
+                Way::FromContainer(target) => (transfer.map_id, Some(target)),
+                _ => return None,
+            },
             record_command::Kind::Act(act) => {
                 let action = act.action.as_ref()?;
                 let target = match action.kind.as_ref()? {

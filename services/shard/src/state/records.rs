@@ -109,6 +109,19 @@ impl Records {
         }
     }
 
+    /// Whether the record is here, or on its way in or out.
+    pub fn knows(&self, player: &str) -> bool {
+        self.slots.contains_key(player)
+    }
+
+    /// A record that is here, other than the one whose command is running.
+    pub fn held(&mut self, player: &str) -> Option<&mut Held> {
+        match &mut self.slots.get_mut(player)?.custody {
+            Custody::Held(held) => Some(held),
+            _ => None,
+        }
+    }
+
     fn add(&mut self, player: PlayerId, now: Duration) -> &mut Slot {
         self.slots_made += 1;
         if !player.starts_with(NO_RECORD_PREFIX) {

@@ -31,8 +31,10 @@ impl<'a> Job<'a> {
         self.held.record.as_mut().expect("only a login runs without a record")
     }
 
+    /// A dismissed player has no session, not even one whose number they guess.
     pub fn session_is_current(&mut self) -> bool {
-        self.command.session == 0 || self.command.session == self.record().session
+        let (session, record) = (self.command.session, self.record());
+        session == 0 || (session == record.session && record.dismissal.is_empty())
     }
 }
 
@@ -65,6 +67,8 @@ impl Shard {
             Some(Kind::Act(act)) => self.act(job, act, first_outcome),
             Some(Kind::Read(read)) => self.read(job, read.follow),
             Some(Kind::Logout(_)) => self.logout(job),
+            Some(Kind::Dismiss(dismiss)) => self.dismiss(job, dismiss),
+            Some(Kind::Transfer(transfer)) => self.transfer(job, transfer),
             Some(Kind::Inspect(inspect)) => self.inspect(to, *inspect),
             Some(Kind::Close(_)) => match self.close_container(job.record(), to.origin) {
                 Ok(()) => {
@@ -105,6 +109,10 @@ impl Shard {
     }
 
     fn login(&mut self, mut job: Job, login: internal::Login) {
+        // The ban came after the gateway had looked.
+        if job.held.record.as_ref().is_some_and(|record| record.last_ban > login.ended_ban) {
+            return self.fail(job.to, Status::permission_denied("the player has just been banned"));
+        }
         if job.held.record.as_ref().is_some_and(|record| record.login == login.attempt) {
             return self.read(job, true);
         }
@@ -119,7 +127,8 @@ impl Shard {
         let (player, sender, to) = (job.player, &job.command.sender, job.to);
         let record = job.record();
         next_session(record);
-        record.login = login.attempt;
+        (record.login, record.last_ban) = (login.attempt, login.ended_ban);
+        record.dismissal.clear();
         let view = record.view(player, sender, self.map_time(record.map));
         self.batch.reply(to, reply::Kind::View(view));
         // Gateways that still have a reason to follow will ask again.
@@ -173,14 +182,29 @@ impl Shard {
     fn logout(&mut self, mut job: Job) {
         if job.session_is_current() {
             self.accept_pose(&mut job);
-            let player = job.player;
-            let record = job.record();
-            next_session(record);
-            self.announce(player, record, None);
-            record.gateways.clear();
-            job.held.write(player, &mut self.batch);
+            self.end_session(&mut job);
         }
         self.batch.reply(job.to, reply::Kind::Done(0));
+    }
+
+    fn dismiss(&mut self, mut job: Job, dismiss: &internal::Dismiss) {
+        self.accept_pose(&mut job);
+        let record = job.record();
+        if dismiss.ban == 0 || dismiss.ban > record.last_ban {
+            record.last_ban = record.last_ban.max(dismiss.ban);
+            record.dismissal.clone_from(&dismiss.message);
+            self.end_session(&mut job);
+        }
+        self.batch.reply(job.to, reply::Kind::Done(0));
+    }
+
+    fn end_session(&mut self, job: &mut Job) {
+        let player = job.player;
+        let record = job.record();
+        next_session(record);
+        self.announce(player, record, None);
+        record.gateways.clear();
+        job.held.write(player, &mut self.batch);
     }
 
     fn read(&mut self, mut job: Job, follow: bool) {

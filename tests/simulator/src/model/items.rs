@@ -22,6 +22,7 @@ fn place(place: Option<internal::LedgerPlace>, player: &str) -> Option<Place<'_>
         Kind::Ground(_) => Place::Ground,
         Kind::Player(_) => Place::Player(player),
         Kind::Container(id) => Place::Container(id),
+        Kind::Confiscated(_) => unreachable!("no story has an operator who confiscates"),
     })
 }
 

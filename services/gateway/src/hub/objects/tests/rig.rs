@@ -109,7 +109,10 @@ impl Rig {
 
     pub fn connect(&mut self, mut mirror: Mirror, keeps_objects: bool) -> Viewer {
         mirror.suspend();
-        let id = self.hub.open_stream(StreamOwner { is_player: false, lifetime: Duration::MAX }).unwrap();
+        let id = self
+            .hub
+            .open_stream(StreamOwner { is_player: false, lifetime: Duration::MAX, credential: None })
+            .unwrap();
         self.hub.watch(id, Interest { cursor: Some(mirror.cursor()), keeps_objects, ..Default::default() });
         Viewer { id, mirror, centre: None }
     }
