@@ -169,7 +169,7 @@ impl Ending {
     }
 }
 
-fn confirm(warning: &str, name: &str) -> anyhow::Result<()> {
+pub fn confirm(warning: &str, name: &str) -> anyhow::Result<()> {
     write!(io::stderr(), "{warning}\nType the name to go on: ")?;
     let mut answer = Vec::new();
     io::stdin().lock().take(MAX_ANSWER_BYTES).read_until(b'\n', &mut answer)?;
@@ -177,6 +177,6 @@ fn confirm(warning: &str, name: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn count(number: u64, noun: &str) -> String {
+pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -87,7 +87,7 @@ impl Doorkeeper {
         }
     }
 
-    /// Who signed in. They are not admitted yet.
+    /// Its token may still be revoked, which `admit` checks.
     fn bearer(&self, metadata: &MetadataMap) -> Result<Caller, Status> {
         let now = self.host.since_unix_epoch();
         let claims = self.secret.verify(metadata, now)?;

@@ -27,7 +27,7 @@ use tonic::{Code, Response, Status};
 use worldkeep_api::{routes::RouteTable, v1};
 use worldkeep_runtime::{
     Host,
-    peers::{LevelClient, MapClient, ModerationClient, PersistenceClient, within},
+    peers::{HistoryClient, LevelClient, MapClient, ModerationClient, PersistenceClient, within},
 };
 
 pub use self::{instances::Instances, sanctions::Sanctions};
@@ -51,6 +51,7 @@ pub struct Gateway {
     pub config: Config,
     pub hub: Shared,
     pub persistence: PersistenceClient,
+    pub history: HistoryClient,
     pub level: LevelClient,
     pub maps: MapClient,
     pub moderation: ModerationClient,

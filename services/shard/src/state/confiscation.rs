@@ -52,8 +52,10 @@ impl Shard {
         };
         let kept = held.record.as_ref().and_then(|record| record.confiscated.clone());
         let asset = kept.as_ref().map(|item| item.asset.0);
-        let author = Author { player: job.ledger_name(), sender: &job.command.sender, sequence: 0 };
+        let (player, sender) = (job.ledger_name(), &job.command.sender);
         let record = job.record();
+        let position = (!player.is_empty()).then_some(record.player.pose.position);
+        let author = Author { player, sender, sequence: 0, position };
         let before = record.outline();
         let (kept, effects) = match self.run_transfer(record, transfer, site, kept) {
             Ok(done) => done,
@@ -66,8 +68,8 @@ impl Shard {
                 self.batch.notify(*origin, notice::Kind::ContainerClosed(closed.into()));
             }
         }
-        if let Some(change) = record.advance(author.player, &before, &effects) {
-            self.announce(author.player, record, Some(&change));
+        if let Some(change) = record.advance(player, &before, &effects) {
+            self.announce(player, record, Some(&change));
         }
         job.held.write(job.player, &mut self.batch);
         let held = self.records.held(&locker).expect("it was just here");
@@ -83,7 +85,7 @@ impl Shard {
             match map {
                 0 => Err(routes::player_has_no_map()),
                 _ if needs_region && self.routes.is_beyond(key) => Err(Status::failed_precondition(
-                    "the player is outside their instance, where what they have in it could not be put down",
+                    "the player is beyond the edge of their instance, where the garment's contents cannot spill",
                 )),
                 _ => Ok(Site { key, needs_region }),
             }

@@ -8,7 +8,7 @@ use worldkeep_cluster_tests::{Process, Role, SECRET, eventually, worldkeep};
 
 use crate::{base::*, yard::*};
 
-const STASH: &str =
+pub const STASH: &str =
     "return { before_open = function() return { storage = { name = 'stash', width = 2, height = 2 } } end }";
 
 impl Yard {
@@ -224,7 +224,7 @@ async fn a_deletion_outlives_a_killed_shard_and_persistence() {
 }
 
 /// Runs a command on a terminal of its own, and types a line.
-async fn typing(yard: &Yard, line: &str, args: &str) -> (Option<i32>, String) {
+pub async fn typing(yard: &Yard, line: &str, args: &str) -> (Option<i32>, String) {
     let binary = worldkeep(&[]).as_std().get_program().to_owned();
     let mut shell = Command::new("sh");
     shell.args(["-c", r#"echo "$LINE" | script -qec "\"$BINARY\" $ARGS" /dev/null"#]);

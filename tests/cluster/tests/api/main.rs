@@ -2,9 +2,12 @@
 
 mod access;
 mod actions;
+mod bans;
 mod base;
+mod confiscation;
 mod endings;
 mod failover;
+mod history;
 mod hooks;
 mod instances;
 mod levels;
@@ -16,6 +19,7 @@ mod scenarios;
 mod sessions;
 mod storage;
 mod streams;
+mod theft;
 mod transports;
 mod vehicles;
 mod wire;
