@@ -4,6 +4,8 @@
 //! has the other end of the move, so both ends are in one commit. The command never waits for it with its
 //! own record in hand, which could deadlock: it bounces, and the locker is fetched meanwhile.
 
+use std::time::Duration;
+
 use tonic::Status;
 use worldkeep_api::{
     convert,
@@ -22,6 +24,9 @@ use worldkeep_world::{
 
 use super::{ReplyTo, Shard, batch::Author, sessions::Job};
 use crate::record::Record;
+
+/// Long enough for a bounced command to come back. Without it, two shards could take a locker from each other for ever.
+const RESERVATION: Duration = Duration::from_millis(500);
 
 /// Where a transfer runs.
 #[derive(Clone, Copy)]
@@ -51,6 +56,7 @@ impl Shard {
             return self.bounce(to, internal::Bounce::default());
         };
         let kept = held.record.as_ref().and_then(|record| record.confiscated.clone());
+        self.records.reserve(&locker, Duration::ZERO);
         let asset = kept.as_ref().map(|item| item.asset.0);
         let (player, sender) = (job.ledger_name(), &job.command.sender);
         let record = job.record();
@@ -141,6 +147,7 @@ impl Shard {
             let read = internal::RecordCommand { player: locker.to_owned(), kind, ..Default::default() };
             self.enqueue(ReplyTo { ticket: 0, ..to }, read);
         }
+        self.records.reserve(locker, self.now + RESERVATION);
     }
 }
 

@@ -47,6 +47,8 @@ struct Slot {
     last_used: Duration,
     /// It was fetched only to be moved off an ended map, and is let go of straight after.
     passing: bool,
+    /// Peers are turned away until then, because a command that bounced will be back for it.
+    reserved_until: Duration,
 }
 
 enum Custody {
@@ -114,6 +116,12 @@ impl Records {
         self.slots.contains_key(player)
     }
 
+    pub fn reserve(&mut self, player: &str, until: Duration) {
+        if let Some(slot) = self.slots.get_mut(player) {
+            slot.reserved_until = until;
+        }
+    }
+
     /// A record that is here, other than the one whose command is running.
     pub fn held(&mut self, player: &str) -> Option<&mut Held> {
         match &mut self.slots.get_mut(player)?.custody {
@@ -134,6 +142,7 @@ impl Records {
             asked: None,
             last_used: now,
             passing: false,
+            reserved_until: Duration::ZERO,
         };
         self.slots.entry(player).insert_entry(slot).into_mut()
     }
@@ -188,7 +197,9 @@ impl Shard {
                 self.records.add(player.clone(), self.now).asked = asked;
                 self.claim(&player);
             }
-            Some(slot @ Slot { asked: None, custody: Custody::Claiming | Custody::Held(_), .. }) if open => {
+            Some(slot @ Slot { asked: None, custody: Custody::Claiming | Custody::Held(_), .. })
+                if open && slot.reserved_until <= self.now =>
+            {
                 slot.asked = asked;
                 self.run_commands(&player);
             }
