@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let public =
         ["world", "admin", "editor", "instance", "socket"].map(|name| format!("worldkeep/v1/{name}.proto"));
-    let internal = ["level", "maps", "persistence", "power", "shard", "stored"]
+    let internal = ["history", "level", "maps", "persistence", "power", "shard", "stored"]
         .map(|name| format!("worldkeep/internal/v1/{name}.proto"));
 
     let public_files = protox::compile(&public, [ROOT])?;

@@ -361,13 +361,33 @@ CREATE TABLE ledger (
 -- Compressing would cost each commit more time than writing the bytes does.
 ALTER TABLE ledger ALTER entries SET STORAGE EXTERNAL;
 
+-- The ledger rows that ledger_index lacks. Rows do not commit in the order of their ids, so one mark would not do.
+CREATE TABLE ledger_backlog (
+    id BIGINT PRIMARY KEY
+);
+CREATE FUNCTION add_to_ledger_backlog() RETURNS trigger LANGUAGE plpgsql
+AS 'BEGIN INSERT INTO ledger_backlog VALUES (NEW.id); RETURN NULL; END';
+CREATE TRIGGER ledger_row_added AFTER INSERT ON ledger FOR EACH ROW EXECUTE FUNCTION add_to_ledger_backlog();
+
+CREATE TABLE ledger_index (
+    key BIGINT NOT NULL,
+    last_row BIGINT NOT NULL,
+    first_row BIGINT NOT NULL,
+    members BIGINT NOT NULL,
+    postings BYTEA NOT NULL,
+    PRIMARY KEY (key, last_row)
+);
+-- For pruning. One of last_row would tempt a look-up to walk through the blocks of every key.
+CREATE INDEX ledger_index_by_age ON ledger_index (first_row);
+
 CREATE TABLE pruned_totals (
     id BIGINT PRIMARY KEY CHECK (id = 1),
     created BIGINT NOT NULL,
     destroyed BIGINT NOT NULL,
-    last_ledger_row BIGINT NOT NULL
+    last_ledger_row BIGINT NOT NULL,
+    through_unix_ms BIGINT NOT NULL
 );
-INSERT INTO pruned_totals VALUES (1, 0, 0, 0);
+INSERT INTO pruned_totals VALUES (1, 0, 0, 0, 0);
 
 CREATE TABLE pruned_maps (
     map_id BIGINT PRIMARY KEY,
@@ -377,5 +397,6 @@ CREATE TABLE pruned_maps (
 CREATE TABLE pruned_items (
     id BIGINT PRIMARY KEY,
     ledger_row BIGINT NOT NULL,
+    written_unix_ms BIGINT NOT NULL,
     last_entry BYTEA NOT NULL
 );

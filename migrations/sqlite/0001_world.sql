@@ -357,13 +357,31 @@ CREATE TABLE ledger (
     UNIQUE (lease, batch)
 ) STRICT;
 
+-- The ledger rows that ledger_index lacks.
+CREATE TABLE ledger_backlog (
+    id INTEGER PRIMARY KEY
+) STRICT;
+CREATE TRIGGER ledger_row_added AFTER INSERT ON ledger BEGIN INSERT INTO ledger_backlog VALUES (NEW.id); END;
+
+CREATE TABLE ledger_index (
+    key INTEGER NOT NULL,
+    last_row INTEGER NOT NULL,
+    first_row INTEGER NOT NULL,
+    members INTEGER NOT NULL,
+    postings BLOB NOT NULL,
+    PRIMARY KEY (key, last_row)
+) STRICT;
+-- For pruning.
+CREATE INDEX ledger_index_by_age ON ledger_index (first_row);
+
 CREATE TABLE pruned_totals (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     created INTEGER NOT NULL,
     destroyed INTEGER NOT NULL,
-    last_ledger_row INTEGER NOT NULL
+    last_ledger_row INTEGER NOT NULL,
+    through_unix_ms INTEGER NOT NULL
 ) STRICT;
-INSERT INTO pruned_totals VALUES (1, 0, 0, 0);
+INSERT INTO pruned_totals VALUES (1, 0, 0, 0, 0);
 
 CREATE TABLE pruned_maps (
     map_id INTEGER PRIMARY KEY,
@@ -373,5 +391,6 @@ CREATE TABLE pruned_maps (
 CREATE TABLE pruned_items (
     id INTEGER PRIMARY KEY,
     ledger_row INTEGER NOT NULL,
+    written_unix_ms INTEGER NOT NULL,
     last_entry BLOB NOT NULL
 ) STRICT;

@@ -6,6 +6,7 @@ mod content;
 mod dev;
 mod export;
 mod generate;
+mod history;
 mod hooks;
 mod import;
 mod init;
@@ -83,6 +84,8 @@ enum Command {
     Bots(bots::Bots),
     /// Check that no item is duplicated or missing, and no acknowledged action lost
     Audit(audit::Audit),
+    /// List the moves of an item, a player, a container or an area
+    History(history::History),
     /// Show the maps, shards and gateways, and how busy they are
     Status(status::Status),
     /// Move a shard's regions to the others, or let it have some again
@@ -115,6 +118,7 @@ impl Command {
             Self::Token(command) => command.run().await,
             Self::Bots(command) => command.run().await,
             Self::Audit(command) => command.run().await,
+            Self::History(command) => command.run().await,
             Self::Status(command) => command.run().await,
             Self::Drain(command) => command.run().await,
             Self::MoveRegion(command) => command.run().await,

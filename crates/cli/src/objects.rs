@@ -4,7 +4,7 @@ mod assets;
 mod edits;
 mod list;
 mod step;
-mod values;
+pub mod values;
 
 use self::{
     edits::{Add, Convert, Move, Remove, Set},

@@ -7,9 +7,9 @@ use tonic::{Response, Status, service::interceptor::InterceptedService};
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
     internal::{
-        self, level_service_client::LevelServiceClient, map_service_client::MapServiceClient,
-        persistence_service_client::PersistenceServiceClient, power_service_client::PowerServiceClient,
-        shard_service_client::ShardServiceClient,
+        self, history_service_client::HistoryServiceClient, level_service_client::LevelServiceClient,
+        map_service_client::MapServiceClient, persistence_service_client::PersistenceServiceClient,
+        power_service_client::PowerServiceClient, shard_service_client::ShardServiceClient,
     },
     routes::{MapId, RouteTable},
 };
@@ -29,6 +29,7 @@ const ROUTES_WAIT: Duration = Duration::from_secs(1);
 const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
+pub type HistoryClient = HistoryServiceClient<InterceptedService<Transport, AsService>>;
 pub type LevelClient = LevelServiceClient<InterceptedService<Transport, AsService>>;
 pub type MapClient = MapServiceClient<InterceptedService<Transport, AsService>>;
 pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
@@ -42,6 +43,14 @@ pub fn persistence(host: &Host, secret: &Secret, address: &str) -> PersistenceCl
         AsService(host.clone(), secret.clone()),
     )
     .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+}
+
+/// The history of items is served at the address of persistence.
+pub fn history(host: &Host, secret: &Secret, address: &str) -> HistoryClient {
+    HistoryServiceClient::with_interceptor(
+        replicas::connect(host, address),
+        AsService(host.clone(), secret.clone()),
+    )
 }
 
 /// Level objects are served at the address of persistence.

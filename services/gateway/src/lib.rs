@@ -59,6 +59,7 @@ pub fn start(host: Host, config: Config) -> Routes {
         levels::Feeder { host: host.clone(), persistence: persistence.clone(), objects, hub: hub.clone() };
     host.spawn(feeder.feed_forever());
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
+    let history = peers::history(&host, &config.secret, &config.persistence);
     let level = peers::level(&host, &config.secret, &config.persistence);
     let maps = peers::maps(&host, &config.secret, &config.persistence);
     let workshop = workshop::Workshop::new(host.clone(), persistence.clone(), maps.clone());
@@ -67,6 +68,7 @@ pub fn start(host: Host, config: Config) -> Routes {
         config,
         hub,
         persistence,
+        history,
         level,
         maps,
         workshop,

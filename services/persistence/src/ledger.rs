@@ -15,6 +15,7 @@ const PAGE_BYTES: i64 = 1 << 20;
 
 pub struct LedgerRow {
     pub id: i64,
+    pub written_unix_ms: i64,
     pub entries: Bytes,
 }
 
@@ -35,7 +36,11 @@ pub async fn page(transaction: &mut Transaction, after: i64, until_unix_ms: i64)
     if last == after {
         return Ok(Vec::new());
     }
-    let rows = Sql::new("SELECT id, entries FROM ledger WHERE id > $1 AND id <= $2 ORDER BY id");
-    let rows: Vec<(i64, Vec<u8>)> = transaction.query(rows.bind(after).bind(last)).await?;
-    Ok(rows.into_iter().map(|(id, entries)| LedgerRow { id, entries: entries.into() }).collect())
+    let rows =
+        Sql::new("SELECT id, written_unix_ms, entries FROM ledger WHERE id > $1 AND id <= $2 ORDER BY id");
+    let rows: Vec<(i64, i64, Vec<u8>)> = transaction.query(rows.bind(after).bind(last)).await?;
+    Ok(rows
+        .into_iter()
+        .map(|(id, written_unix_ms, entries)| LedgerRow { id, written_unix_ms, entries: entries.into() })
+        .collect())
 }

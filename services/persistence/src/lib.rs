@@ -18,6 +18,7 @@ mod database;
 mod downloads;
 mod entities;
 mod ground;
+mod history;
 mod hooks;
 mod leases;
 mod ledger;
@@ -48,6 +49,7 @@ use tonic::{
 use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES,
     internal::{
+        history_service_server::HistoryServiceServer,
         level_service_server::LevelServiceServer,
         map_service_server::MapServiceServer,
         persistence_service_server::{self, PersistenceServiceServer},
@@ -123,6 +125,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     if let Some(retention) = config.ledger_retention {
         host.spawn(prune::run(store.clone(), retention));
     }
+    let history_server = HistoryServiceServer::new(history::Service::start(store.clone()));
     let levels = LevelWatch::start(&store);
     let map_server = MapServiceServer::new(maps::Service::start(planner.clone(), config.max_instances))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
@@ -132,6 +135,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
     let only_services = || OnlyServices(host.clone(), config.secret.clone());
     Ok(Routes::new(InterceptedService::new(server, only_services()))
+        .add_service(InterceptedService::new(history_server, only_services()))
         .add_service(InterceptedService::new(map_server, only_services()))
         .add_service(InterceptedService::new(level_server, only_services())))
 }

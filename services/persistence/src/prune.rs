@@ -43,6 +43,12 @@ async fn step(store: &Store, retention: Duration) -> Result<bool> {
     }
     let fold = store.host.compute(move || Fold::of(rows)).await?;
     transaction.execute_together(fold.statements()).await?;
+    // A block goes with the last of its rows.
+    let blocks = Sql::new(
+        "DELETE FROM ledger_index
+         WHERE first_row < $1 AND last_row < (SELECT COALESCE(MIN(id), $1) FROM ledger)",
+    );
+    transaction.execute(blocks.bind(fold.rows.last().map_or(0, |last| last + 1))).await?;
     transaction.commit().await.map(|()| true)
 }
 
@@ -52,9 +58,10 @@ struct Fold {
     rows: Vec<i64>,
     created: u64,
     destroyed: u64,
+    through_unix_ms: i64,
     through_ms: BTreeMap<u32, u64>,
-    /// For each item that still exists, the row that had its last move, and a ledger of only that move.
-    last_moves: Vec<(u64, i64, Bytes)>,
+    /// For each item that still exists, the id and time of the row with its last move, and a ledger of only that.
+    last_moves: Vec<(u64, (i64, i64), Bytes)>,
     gone: Vec<i64>,
 }
 
@@ -64,13 +71,16 @@ impl Fold {
         let (mut fold, mut entries) = (Self::default(), Vec::new());
         for row in rows {
             match stored::decode_ledger(row.entries) {
-                Ok(decoded) => entries.extend(decoded.into_iter().map(|entry| (row.id, entry))),
+                Ok(decoded) => {
+                    entries.extend(decoded.into_iter().map(|entry| ((row.id, row.written_unix_ms), entry)))
+                }
                 Err(_) if !fold.rows.is_empty() => break,
                 Err(error) => {
                     return Err(Status::data_loss(format!("ledger row {} cannot be read: {error}", row.id)));
                 }
             }
             fold.rows.push(row.id);
+            fold.through_unix_ms = fold.through_unix_ms.max(row.written_unix_ms);
         }
         let mut last = BTreeMap::new();
         for (row, entry) in &entries {
@@ -87,8 +97,8 @@ impl Fold {
                 fold.gone.push(item as i64);
                 continue;
             }
-            let (map_id, player) = (entry.map_id, entry.player.clone());
-            let alone = LedgerEntry { map_id, player, moves: vec![step], ..Default::default() };
+            let (player, sender) = (entry.player.clone(), entry.sender.clone());
+            let alone = LedgerEntry { player, sender, sequence: 0, moves: vec![step], ..*entry };
             fold.last_moves.push((item, row, stored::encode_ledger(vec![alone])));
         }
         Ok(fold)
@@ -101,11 +111,14 @@ impl Fold {
             Sql::new(
                 "UPDATE pruned_totals
                  SET created = created + $1, destroyed = destroyed + $2,
-                     last_ledger_row = CASE WHEN last_ledger_row < $3 THEN $3 ELSE last_ledger_row END
+                     last_ledger_row = CASE WHEN last_ledger_row < $3 THEN $3 ELSE last_ledger_row END,
+                     through_unix_ms = CASE WHEN through_unix_ms < $4 THEN $4 ELSE through_unix_ms END
                  WHERE id = 1",
             )
             .bind(self.created)
-            .bind(self.destroyed).bind(self.rows.last().copied().unwrap_or(0)),
+            .bind(self.destroyed)
+            .bind(self.rows.last().copied().unwrap_or(0))
+            .bind(self.through_unix_ms),
             Sql::new(
                 "INSERT INTO pruned_maps (map_id, through_ms) SELECT * FROM {rows} WHERE TRUE
                  ON CONFLICT (map_id) DO UPDATE SET through_ms = excluded.through_ms
@@ -114,11 +127,15 @@ impl Fold {
             .column("map_id", self.through_ms.keys().copied())
             .column("through_ms", self.through_ms.values().copied()),
             Sql::new(
-                "INSERT INTO pruned_items (id, ledger_row, last_entry) SELECT * FROM {rows} WHERE TRUE
-                 ON CONFLICT (id) DO UPDATE SET ledger_row = excluded.ledger_row, last_entry = excluded.last_entry",
+                "INSERT INTO pruned_items (id, ledger_row, written_unix_ms, last_entry)
+                 SELECT * FROM {rows} WHERE TRUE
+                 ON CONFLICT (id) DO UPDATE
+                 SET ledger_row = excluded.ledger_row, written_unix_ms = excluded.written_unix_ms,
+                     last_entry = excluded.last_entry",
             )
             .column("id", self.last_moves.iter().map(|(item, ..)| *item))
-.column("ledger_row", self.last_moves.iter().map(|(_, row, _)| *row))
+            .column("ledger_row", self.last_moves.iter().map(|(_, (row, _), _)| *row))
+            .column("written_unix_ms", self.last_moves.iter().map(|(_, (_, written), _)| *written))
             .column("last_entry", self.last_moves.iter().map(|(.., entry)| entry)),
             Sql::new("DELETE FROM pruned_items WHERE id {in}($1)").bind(self.gone.clone()),
         ]

@@ -23,6 +23,7 @@ use crate::{
 
 pub const RECORD_FORMAT: u32 = 1;
 pub const LEDGER_FORMAT: u32 = 1;
+const POSTINGS_FORMAT: u32 = 1;
 const SPAWNS_FORMAT: u32 = 1;
 /// The routes carry them while a map ends.
 const MAX_STORED_SPAWNS: usize = 64;
@@ -65,6 +66,16 @@ pub fn encode_ledger(entries: Vec<internal::LedgerEntry>) -> Bytes {
         return Bytes::new();
     }
     internal::StoredLedger { format: LEDGER_FORMAT, entries }.encode_to_vec().into()
+}
+
+pub fn encode_postings(postings: Vec<u32>) -> Vec<u8> {
+    internal::StoredPostings { format: POSTINGS_FORMAT, postings }.encode_to_vec()
+}
+
+pub fn decode_postings(bytes: &[u8]) -> Result<Vec<u32>, StoredError> {
+    let stored = internal::StoredPostings::decode(bytes)?;
+    check_format(stored.format, POSTINGS_FORMAT)?;
+    Ok(stored.postings)
 }
 
 /// An even sample of a map's player spawns.

@@ -23,7 +23,7 @@ use tonic::Status;
 use worldkeep_api::{routes::RouteTable, v1};
 use worldkeep_runtime::{
     Host,
-    peers::{LevelClient, MapClient, PersistenceClient},
+    peers::{HistoryClient, LevelClient, MapClient, PersistenceClient},
 };
 
 pub use self::instances::Instances;
@@ -44,6 +44,7 @@ pub struct Gateway {
     pub config: Config,
     pub hub: Shared,
     pub persistence: PersistenceClient,
+    pub history: HistoryClient,
     pub level: LevelClient,
     pub maps: MapClient,
     pub workshop: Workshop,

@@ -29,6 +29,7 @@ mod editors;
 mod edits;
 mod endings;
 mod entities;
+mod history;
 mod hooks_and_power;
 mod leases;
 mod level_changes;

@@ -144,6 +144,7 @@ pub fn entry(player: &str, sequence: u64, moves: Vec<LedgerMove>) -> LedgerEntry
         sender: String::new(),
         sequence,
         moves,
+        position: None,
     }
 }
 

@@ -83,9 +83,10 @@ impl Shard {
         self.accept_pose(job);
         // Even an action that bounces may have closed a container.
         job.held.write(job.player, &mut self.batch);
-        let author =
-            Author { player: job.ledger_name(), sender: &job.command.sender, sequence: act.sequence };
+        let (player, sender) = (job.ledger_name(), &job.command.sender);
         let record = job.record();
+        let position = (!player.is_empty()).then_some(record.player.pose.position);
+        let author = Author { player, sender, sequence: act.sequence, position };
         if act.map_id != 0 {
             record.map = act.map_id;
         }

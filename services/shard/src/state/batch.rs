@@ -12,7 +12,8 @@ use worldkeep_api::{
     stored,
 };
 use worldkeep_world::{
-    effects::{Effects, GroundChange},
+    Vec3,
+    effects::{Effects, GroundChange, ItemMove, Place},
     ids::{EntityId, PlayerId},
     time::MapTime,
 };
@@ -52,6 +53,8 @@ pub struct Author<'a> {
     pub player: &'a str,
     pub sender: &'a str,
     pub sequence: u64,
+    /// Where the player stands.
+    pub position: Option<Vec3>,
 }
 
 impl Batch {
@@ -92,6 +95,8 @@ impl Batch {
             return;
         }
         self.bytes += effects.moves.len() * MOVE_BYTES;
+        let is_on_ground =
+            |step: &ItemMove| [step.from, step.to].iter().any(|place| matches!(place, Place::Ground(_)));
         self.ledger.push(internal::LedgerEntry {
             map_id,
             time_ms: time.0,
@@ -99,6 +104,7 @@ impl Batch {
             sender: author.sender.to_owned(),
             sequence: author.sequence,
             moves: effects.moves.iter().map(Into::into).collect(),
+            position: author.position.filter(|_| !effects.moves.iter().all(is_on_ground)).map(Into::into),
         });
     }
 

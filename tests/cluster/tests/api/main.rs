@@ -5,6 +5,7 @@ mod actions;
 mod base;
 mod endings;
 mod failover;
+mod history;
 mod hooks;
 mod instances;
 mod levels;
