@@ -51,7 +51,7 @@ async fn an_item_is_followed_across_shards_by_each_kind_of_subject() {
 
     let table = yard.cluster.run(&["history", "--item", &item]).await.success().stdout;
     assert!(table.contains("player <b>ada") && !table.contains('\u{202e}'), "{table}");
-    yard.cluster.run(&["history", "--near", "0,0,0", "--map", "moon"]).await.failure("moon");
+    yard.cluster.run(&["history", "--near", "0,0,0", "--map", "moon"]).await.failure("no such map");
     let mut server = yard.cluster.client("server", Role::GameServer).await.admin();
     let refused = server.get_history(v1::GetHistoryRequest::default()).await.unwrap_err();
     assert_eq!(refused.code(), tonic::Code::PermissionDenied);
