@@ -110,20 +110,26 @@ fn unix_ms(text: &str) -> Result<u64, &'static str> {
     Ok(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64)
 }
 
-fn time(unix_ms: u64) -> String {
+pub fn time(unix_ms: u64) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(unix_ms.min(LAST_UNIX_MS)))
         .to_string()
 }
 
-fn fields(step: &v1::ItemMove) -> Value {
-    let point = |at: v1::Vector| json!([at.x, at.y, at.z]);
-    let place = |place: &Option<v1::ItemPlace>| match place.as_ref().and_then(|place| place.kind.as_ref()) {
+fn point(at: v1::Vector) -> Value {
+    json!([at.x, at.y, at.z])
+}
+
+pub fn place_fields(place: Option<&v1::ItemPlace>) -> Value {
+    match place.and_then(|place| place.kind.as_ref()) {
         None => Value::Null,
         Some(Kind::Ground(at)) => json!({ "ground": point(*at) }),
         Some(Kind::Player(name)) => json!({ "player": name }),
         Some(Kind::Container(id)) => json!({ "container": id }),
         Some(Kind::Confiscated(_)) => json!({ "confiscated": true }),
-    };
+    }
+}
+
+fn fields(step: &v1::ItemMove) -> Value {
     json!({
         "item": step.item,
         "number": step.number,
@@ -132,8 +138,8 @@ fn fields(step: &v1::ItemMove) -> Value {
         "amount_before": step.amount_before,
         "amount": step.amount,
         "cause": step.cause,
-        "from": place(&step.from),
-        "to": place(&step.to),
+        "from": place_fields(step.from.as_ref()),
+        "to": place_fields(step.to.as_ref()),
         "unix_ms": step.unix_ms,
         "map_id": step.map_id,
         "position": step.position.map(point),

@@ -15,6 +15,7 @@ mod instances;
 mod layouts;
 mod level;
 mod maps;
+mod moderation;
 mod moves;
 mod objects;
 mod output;
@@ -86,6 +87,24 @@ enum Command {
     Audit(audit::Audit),
     /// List the moves of an item, a player, a container or an area
     History(history::History),
+    /// End a player's session
+    Kick(moderation::Kick),
+    /// End a player's session, and refuse their logins
+    Ban(moderation::Ban),
+    /// Lift a ban
+    Unban(moderation::Unban),
+    /// List the bans that hold
+    Bans(moderation::Bans),
+    /// Refuse a token, or all that a subject has now
+    Revoke(moderation::Revoke),
+    /// Take an item from wherever it is, and keep it out of play
+    Confiscate(moderation::Confiscate),
+    /// Move an item to a player, online or not, from wherever it is
+    Return(moderation::Return),
+    /// Destroy all barricades and structures of one owner on a map
+    RemoveBarricades(moderation::RemoveBarricades),
+    /// List what operators have done
+    Deeds(moderation::Deeds),
     /// Show the maps, shards and gateways, and how busy they are
     Status(status::Status),
     /// Move a shard's regions to the others, or let it have some again
@@ -119,6 +138,15 @@ impl Command {
             Self::Bots(command) => command.run().await,
             Self::Audit(command) => command.run().await,
             Self::History(command) => command.run().await,
+            Self::Kick(command) => command.run().await,
+            Self::Ban(command) => command.run().await,
+            Self::Unban(command) => command.run().await,
+            Self::Bans(command) => command.run().await,
+            Self::Revoke(command) => command.run().await,
+            Self::Confiscate(command) => command.run().await,
+            Self::Return(command) => command.run().await,
+            Self::RemoveBarricades(command) => command.run().await,
+            Self::Deeds(command) => command.run().await,
             Self::Status(command) => command.run().await,
             Self::Drain(command) => command.run().await,
             Self::MoveRegion(command) => command.run().await,

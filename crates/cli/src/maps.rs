@@ -6,7 +6,7 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use worldkeep_api::v1;
 
-pub use self::ending::{Ending, Reporting};
+pub use self::ending::{Ending, Reporting, confirm, count};
 use crate::{
     import::map_name,
     output::{self, table},

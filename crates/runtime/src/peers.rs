@@ -8,8 +8,9 @@ use worldkeep_api::{
     MAX_INTERNAL_MESSAGE_BYTES, content,
     internal::{
         self, history_service_client::HistoryServiceClient, level_service_client::LevelServiceClient,
-        map_service_client::MapServiceClient, persistence_service_client::PersistenceServiceClient,
-        power_service_client::PowerServiceClient, shard_service_client::ShardServiceClient,
+        map_service_client::MapServiceClient, moderation_service_client::ModerationServiceClient,
+        persistence_service_client::PersistenceServiceClient, power_service_client::PowerServiceClient,
+        shard_service_client::ShardServiceClient,
     },
     routes::{MapId, RouteTable},
 };
@@ -32,6 +33,7 @@ const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 pub type HistoryClient = HistoryServiceClient<InterceptedService<Transport, AsService>>;
 pub type LevelClient = LevelServiceClient<InterceptedService<Transport, AsService>>;
 pub type MapClient = MapServiceClient<InterceptedService<Transport, AsService>>;
+pub type ModerationClient = ModerationServiceClient<InterceptedService<Transport, AsService>>;
 pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
 pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
 pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
@@ -68,6 +70,15 @@ pub fn maps(host: &Host, secret: &Secret, address: &str) -> MapClient {
         replicas::connect(host, address),
         AsService(host.clone(), secret.clone()),
     )
+}
+
+/// Bans, revocations and deeds are served at the address of persistence.
+pub fn moderation(host: &Host, secret: &Secret, address: &str) -> ModerationClient {
+    ModerationServiceClient::with_interceptor(
+        replicas::connect(host, address),
+        AsService(host.clone(), secret.clone()),
+    )
+    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
 }
 
 pub fn power(host: &Host, secret: &Secret, address: &str) -> PowerClient {

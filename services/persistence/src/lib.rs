@@ -25,6 +25,7 @@ mod ledger;
 mod level;
 mod loads;
 mod maps;
+mod moderation;
 mod pins;
 mod placement;
 mod plans;
@@ -52,6 +53,7 @@ use worldkeep_api::{
         history_service_server::HistoryServiceServer,
         level_service_server::LevelServiceServer,
         map_service_server::MapServiceServer,
+        moderation_service_server::ModerationServiceServer,
         persistence_service_server::{self, PersistenceServiceServer},
     },
 };
@@ -126,6 +128,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
         host.spawn(prune::run(store.clone(), retention));
     }
     let history_server = HistoryServiceServer::new(history::Service::start(store.clone()));
+    let moderation_server = ModerationServiceServer::new(moderation::Service(store.clone()));
     let levels = LevelWatch::start(&store);
     let map_server = MapServiceServer::new(maps::Service::start(planner.clone(), config.max_instances))
         .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
@@ -136,6 +139,7 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     let only_services = || OnlyServices(host.clone(), config.secret.clone());
     Ok(Routes::new(InterceptedService::new(server, only_services()))
         .add_service(InterceptedService::new(history_server, only_services()))
+        .add_service(InterceptedService::new(moderation_server, only_services()))
         .add_service(InterceptedService::new(map_server, only_services()))
         .add_service(InterceptedService::new(level_server, only_services())))
 }

@@ -61,6 +61,7 @@ fn place(entry: &LedgerEntry, place: Option<LedgerPlace>) -> Option<v1::ItemPlac
         Kind::Ground(point) => item_place::Kind::Ground(point),
         Kind::Player(_) => item_place::Kind::Player(entry.player.clone()),
         Kind::Container(id) => item_place::Kind::Container(id),
+        Kind::Confiscated(_) => item_place::Kind::Confiscated(true),
     };
     Some(v1::ItemPlace { kind: Some(kind) })
 }

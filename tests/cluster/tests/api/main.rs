@@ -2,7 +2,9 @@
 
 mod access;
 mod actions;
+mod bans;
 mod base;
+mod confiscation;
 mod endings;
 mod failover;
 mod history;
@@ -17,6 +19,7 @@ mod scenarios;
 mod sessions;
 mod storage;
 mod streams;
+mod theft;
 mod transports;
 mod vehicles;
 mod wire;

@@ -4,7 +4,7 @@ use worldkeep_client::v1::{self, CloseReason, Page, Refusal, action::Kind, r#use
 
 use crate::{base::*, yard::*};
 
-async fn park(yard: &Yard, at: v1::Vector) -> v1::Target {
+pub async fn park(yard: &Yard, at: v1::Vector) -> v1::Target {
     let trunk = Some(v1::Size { width: 4, height: 4 });
     let create =
         v1::CreateVehicle { asset: 1, transform: transform(at), health: 100, trunk, ..Default::default() };
