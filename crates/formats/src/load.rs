@@ -64,6 +64,7 @@ fn load_map(map: &MapFolder, options: &LoadOptions) -> Result<(Loaded, Unknown),
     let assets = Assets::load(&roots)?;
     let placeholders = options.assets.is_empty() || assets.catalogue.items.is_empty();
     let (mut loaded, unknown) = import(map, assets, settings, placeholders);
+    loaded.content.picture = map.picture(&mut warnings);
     loaded.warnings.append(&mut warnings);
     if files::find(&map.dir, "world.toml")?.is_some() {
         pack::extend(&mut loaded, &map.dir)?;

@@ -23,6 +23,8 @@ const MAX_BYTES: u64 = 128 * MIB;
 pub struct Hierarchy {
     pub safezones: Vec<Volume>,
     pub culling_volumes: usize,
+    /// The first cartography volume: what the map's pictures show.
+    pub cartography: Option<OrientedBox>,
     pub places: Vec<NamedPlace>,
     pub objects: Vec<HierarchyObject>,
     /// The tiles of the first landscape, as (x, z).
@@ -55,6 +57,10 @@ impl Hierarchy {
             match entry.class("Type").unwrap_or_default().as_str() {
                 "safezonevolume" => hierarchy.safezones.push(volume(item)),
                 "cullingvolume" => hierarchy.culling_volumes += 1,
+                "cartographyvolume" if hierarchy.cartography.is_none() => {
+                    let (centre, size) = (position(item), scale(item).abs());
+                    hierarchy.cartography = Some(OrientedBox { centre, size, rotation: rotation(item) });
+                }
                 "landscape" => landscape = landscape.or(Some(item)),
                 "locationdevkitnode" => hierarchy.places.push(NamedPlace {
                     name: item.text("LocationName").unwrap_or_default().to_owned(),

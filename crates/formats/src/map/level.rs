@@ -35,6 +35,15 @@ impl LevelSize {
     pub fn metres(self) -> u32 {
         512 << self as u32
     }
+
+    /// The strip along each side that the map's pictures leave out.
+    pub fn border_metres(self) -> u32 {
+        match self {
+            Self::Tiny => 16,
+            Self::Small | Self::Medium | Self::Large => 64,
+            Self::Insane => 128,
+        }
+    }
 }
 
 impl Level {

@@ -7,6 +7,7 @@ mod hierarchy;
 mod level;
 mod nodes;
 mod objects;
+mod picture;
 mod spawns;
 
 use std::path::{Path, PathBuf};

@@ -10,6 +10,7 @@ mod exports;
 mod imports;
 mod layout_tables;
 mod layout_toml;
+mod pictures;
 mod saves;
 mod server_settings;
 mod support;

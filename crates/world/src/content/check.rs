@@ -6,7 +6,8 @@ use glam::Vec3;
 
 use super::{
     BarricadeKind, Catalogue, Content, FixedItem, Furnishing, HeightGrid, ItemKind, LootSource,
-    MAX_FURNISHED_ITEMS, MAX_LOCKS, MAX_NAME_BYTES, Role, Settings, Size, SpawnTarget,
+    MAX_FURNISHED_ITEMS, MAX_LOCKS, MAX_NAME_BYTES, MAX_PICTURE_BYTES, Picture, Role, Settings, Size,
+    SpawnTarget,
 };
 use crate::{
     entities::MAX_ENTITIES_PER_REGION,
@@ -53,6 +54,7 @@ impl Content {
         self.check_level()?;
         self.check_furnishings()?;
         self.check_terrain()?;
+        at("picture", self.picture.as_ref().map_or(Ok(()), check_picture))?;
         self.check_solids()
     }
 
@@ -233,6 +235,11 @@ fn check_box(shape: &OrientedBox) -> Checked {
     finite(shape.centre.as_ref(), "box's centre")?;
     finite(shape.size.as_ref(), "box's size")?;
     require((shape.rotation.length() - 1.0).abs() < 0.01, "the box's rotation is not a unit quaternion")
+}
+
+fn check_picture(picture: &Picture) -> Checked {
+    at_most(picture.png.len(), MAX_PICTURE_BYTES, "bytes")?;
+    require(picture.area.is_finite(), "its area is not finite")
 }
 
 fn check_grid(grid: &HeightGrid) -> Checked {

@@ -7,6 +7,7 @@ mod appearance;
 mod catalogue;
 mod check;
 mod fittings;
+mod from_above;
 mod level;
 mod level_files;
 mod level_items;
@@ -22,6 +23,7 @@ pub use appearance::*;
 pub use catalogue::*;
 pub use check::*;
 pub use fittings::*;
+pub use from_above::*;
 pub use level::*;
 pub use level_files::*;
 pub use level_items::*;
@@ -54,6 +56,8 @@ pub struct Content {
     pub loose_items: Vec<LooseItem>,
     pub level_files: LevelFiles,
     pub terrain: Terrain,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Picture>,
     /// Odd records of the source, which take no part in play.
     pub set_aside: Vec<SetAside>,
 }
