@@ -91,6 +91,13 @@ impl PersistenceService for Service {
         Ok(Response::new(internal::GetStatusResponse { status: Some(status::read(&self.planner).await?) }))
     }
 
+    async fn get_load(
+        &self,
+        _: Request<internal::GetLoadRequest>,
+    ) -> Result<Response<internal::GetLoadResponse>> {
+        status::load(&self.planner).await.map(Response::new)
+    }
+
     async fn drain(
         &self,
         request: Request<internal::DrainRequest>,

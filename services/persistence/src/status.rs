@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use worldkeep_api::{
+    internal::{GetLoadResponse, RegionRate},
     routes::{LeaseId, MapId},
     v1::{GetStatusResponse, MapStatus, ShardStatus, ShareStatus},
 };
@@ -42,6 +43,24 @@ pub async fn read(store: &Store) -> Result<GetStatusResponse> {
         });
     }
     Ok(GetStatusResponse { maps, shards, gateways: Vec::new() })
+}
+
+/// Cheap enough to be asked every second: it reads no region's row.
+pub async fn load(store: &Store) -> Result<GetLoadResponse> {
+    let mut reader = store.database.read().await?;
+    let live: Vec<(i64,)> =
+        reader.query(Sql::new("SELECT id FROM leases WHERE NOT revoked ORDER BY seniority")).await?;
+    let rates = Reports::read(&mut reader).await?.loads.into_iter().flat_map(|(map_id, load)| {
+        load.rates.into_iter().map(move |(region, rate)| RegionRate {
+            map_id,
+            region: region.index(),
+            actions_per_second: rate as f32,
+        })
+    });
+    Ok(GetLoadResponse {
+        rates: rates.collect(),
+        leases: live.into_iter().map(|(id,)| id as LeaseId).collect(),
+    })
 }
 
 fn planned(placement: &Placement, load: &Load) -> BTreeMap<LeaseId, ShareStatus> {

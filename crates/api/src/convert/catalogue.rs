@@ -1,7 +1,7 @@
 //! The catalogue, as clients see it.
 
 use worldkeep_world::{
-    content::{BarricadeKind, Catalogue, ItemKind, NamedPlace, ObjectKind, Role, Slot},
+    content::{BarricadeKind, Catalogue, ItemKind, NamedPlace, ObjectKind, Picture, Role, Slot, UprightBox},
     ids::AssetId,
 };
 
@@ -64,6 +64,18 @@ impl v1::ObjectKind {
             palette: guid_text(palette),
             materials: catalogue.palettes.get(&palette).copied().unwrap_or(0),
         }
+    }
+}
+
+impl From<UprightBox> for v1::Footprint {
+    fn from(UprightBox { centre, size, yaw }: UprightBox) -> Self {
+        Self { centre: Some(centre.into()), size: Some(size.into()), yaw }
+    }
+}
+
+impl From<Picture> for v1::Picture {
+    fn from(picture: Picture) -> Self {
+        Self { png: picture.png.into(), area: Some(picture.area.into()) }
     }
 }
 
