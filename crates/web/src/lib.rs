@@ -1,7 +1,8 @@
-//! The gateway's port: gRPC, and the same calls for browsers over gRPC-Web and WebSocket.
+//! The gateway's port: gRPC, the same calls for browsers over gRPC-Web and WebSocket, and the console.
 //!
 //! Every transport ends in one [`Grpc`] service, so tokens, limits and errors cannot differ between them.
 
+mod console;
 mod origin;
 mod site;
 mod socket;

@@ -16,6 +16,7 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 use worldkeep_runtime::Grpc;
 
 use crate::{
+    console,
     origin::{self, AllowedOrigin, Page},
     socket,
 };
@@ -63,7 +64,7 @@ impl Site {
         } else if request.uri().path() == SOCKET_PATH {
             at_once(socket::accept(request, self.grpc.clone()))
         } else {
-            at_once(text(StatusCode::NOT_FOUND, "There is no such page."))
+            at_once(console::answer(&request))
         }
     }
 }
