@@ -37,6 +37,15 @@ const SUPPLY_INTERVAL: Duration = Duration::from_secs(3);
 /// The groups that bots are in, far from the numbers that a game would give.
 const GROUPS: [u64; 3] = [u64::MAX - 3, u64::MAX - 2, u64::MAX - 1];
 
+/// What bots are there for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    /// To strain a cluster.
+    Load,
+    /// To be watched.
+    Resident,
+}
+
 /// What all bots share.
 pub(crate) struct Shared {
     pub address: String,
@@ -45,6 +54,7 @@ pub(crate) struct Shared {
     pub family: String,
     /// The time between a bot's actions; zero if unpaced.
     pub pace: Duration,
+    pub manner: Manner,
     pub notes: mpsc::Sender<Note>,
 }
 
@@ -88,7 +98,7 @@ impl Bot {
     pub fn new(shared: Arc<Shared>, part: Part, mut rng: Rng) -> Self {
         let now = Instant::now();
         Self {
-            walker: Walker::new(part.beat, rng.random()),
+            walker: Walker::new(part.beat, rng.random(), shared.manner),
             errands: Errands::new(shared.clone(), part.number, Rng::from_rng(&mut rng)),
             rates: Rates::default(),
             chooser: Chooser::new(Rng::from_rng(&mut rng)),

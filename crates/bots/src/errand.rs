@@ -16,7 +16,7 @@ use self::plan::Planner;
 use crate::{
     Rng,
     bag::Carried,
-    bot::Shared,
+    bot::{Manner, Shared},
     choice::{Choice, Chooser, Scene},
     kind::Kind,
     kit, stash,
@@ -36,6 +36,8 @@ const LEASH_METRES: f32 = 10.0;
 /// A bot stands this far below what it uses, so that its eyes are just above that, and on the same
 /// side of the terrain (STORE-4).
 const STOOP: Vec3 = Vec3::Y;
+/// So little that tanks run dry during a run.
+const FUEL_UNITS: u16 = 2;
 const TRUNK: v1::Size = v1::Size { width: 6, height: 4 };
 const VEHICLE_HEALTH: u32 = 1000;
 
@@ -102,6 +104,7 @@ enum Job {
 pub(crate) struct Errands {
     planner: Planner,
     pace: Duration,
+    manner: Manner,
     rng: Rng,
     current: Option<Errand>,
     debt: u32,
@@ -112,9 +115,10 @@ pub(crate) struct Errands {
 impl Errands {
     pub fn new(shared: Arc<Shared>, number: usize, mut rng: Rng) -> Self {
         let now = Instant::now();
-        let debt = rng.random_range(0..DUE_DEBT);
+        let debt = if shared.manner == Manner::Resident { DUE_DEBT } else { rng.random_range(0..DUE_DEBT) };
         Self {
             pace: shared.pace,
+            manner: shared.manner,
             planner: Planner::new(shared, number),
             rng,
             current: None,
@@ -200,7 +204,13 @@ impl Errands {
             Job::Salvage { target } => act(Kind::Salvage, using(target, Verb::Salvage(v1::Salvage {}))),
             Job::Abandon { target } => Step::Ask(destruction(target)),
             Job::Pour { target, can_asset, .. } => match carried(&|item| item.fuel.is_some()) {
-                Some(can) if can.fuel == Some(0) => Step::Ask(kit::refill(can.id)),
+                Some(can) if can.fuel == Some(0) => {
+                    let full = scene.bag.catalogue.get(&can.asset)?.fuel_capacity as u16;
+                    Step::Ask(kit::refill(
+                        can.id,
+                        if self.manner == Manner::Resident { full } else { FUEL_UNITS },
+                    ))
+                }
                 Some(can) => act(Kind::Pour, using(target, Verb::PourFrom(can.id))),
                 None => obtain(can_asset, scene, chooser)?,
             },

@@ -12,8 +12,6 @@ const MAX_TRINKET_CELLS: u32 = 4;
 const MAX_TOOL_CELLS: u32 = 6;
 /// A container with fewer cells is built only if there is no other.
 const ROOMY_CELLS: u32 = 12;
-/// So little that tanks run dry during a run.
-const FUEL_UNITS: u16 = 2;
 
 /// Assets by what they are good for. Any of the lists may be empty.
 pub(crate) struct Kit {
@@ -60,8 +58,8 @@ pub(crate) fn grant(asset: u32) -> Action {
     transaction([granting(asset, false)])
 }
 
-pub(crate) fn refill(can: u64) -> Action {
-    let state = Some(FUEL_UNITS.to_le_bytes().to_vec());
+pub(crate) fn refill(can: u64, units: u16) -> Action {
+    let state = Some(units.to_le_bytes().to_vec());
     transaction([Step::Change(v1::Change { item: can, state, ..Default::default() })])
 }
 

@@ -20,7 +20,7 @@ use worldkeep_runtime::auth::{Role, Secret};
 
 use crate::{
     Progress, Report, Rng, beat,
-    bot::{Bot, Part, Shared},
+    bot::{Bot, Manner, Part, Shared},
     report::{Note, Tally},
     sites::Site,
     steward::{Steward, survey},
@@ -69,11 +69,20 @@ pub struct Swarm {
 impl Swarm {
     /// `operator` is connected to `config.address`. A cluster that is still starting is waited for.
     pub async fn prepare(operator: &Client, config: &Config) -> Result<Self, Error> {
+        Self::prepare_as(Manner::Load, operator, config).await
+    }
+
+    /// Bots that are there to be watched: they stay near loot, go at a human's speed, and keep their lamps lit.
+    pub async fn prepare_residents(operator: &Client, config: &Config) -> Result<Self, Error> {
+        Self::prepare_as(Manner::Resident, operator, config).await
+    }
+
+    async fn prepare_as(manner: Manner, operator: &Client, config: &Config) -> Result<Self, Error> {
         let limit = config.duration.clamp(PREPARATION[0], PREPARATION[1]);
         let mut fault = Status::unavailable(format!("no answer within {limit:?}"));
         let attempts = async {
             loop {
-                match Self::try_prepare(operator, config).await {
+                match Self::try_prepare(manner, operator, config).await {
                     Err(Error::Cluster(status)) if status.code() == Code::Unavailable => fault = status,
                     settled => return settled,
                 }
@@ -84,7 +93,7 @@ impl Swarm {
         prepared.unwrap_or(Err(fault.into()))
     }
 
-    async fn try_prepare(operator: &Client, config: &Config) -> Result<Self, Error> {
+    async fn try_prepare(manner: Manner, operator: &Client, config: &Config) -> Result<Self, Error> {
         let token = issue(operator, config, &config.prefix, (Role::GameServer, v1::Role::GameServer)).await?;
         let world = operator.with_token(&token).map_err(|error| Status::internal(error.to_string()))?.world();
         let steward = Steward::new(world.clone(), &config.map).await?;
@@ -104,13 +113,17 @@ impl Swarm {
 
         let (sender, notes) = mpsc::channel(QUEUED_NOTES);
         let (address, pace) = (config.address.clone(), config.pace);
-        let shared = Arc::new(Shared { address, steward, family, pace, notes: sender });
+        let shared = Arc::new(Shared { address, steward, family, pace, manner, notes: sender });
         let (mut rng, mut bots) = (Rng::seed_from_u64(config.seed), Vec::new());
         for (beat, number) in beat::plan(&loot, config.players, &mut rng).into_iter().zip(1_usize..) {
             let name = format!("{}{number}", shared.family);
             let token = issue(operator, config, &name, (Role::Player, v1::Role::Player)).await?;
             let visited = public.choose(&mut rng).filter(|_| number.is_multiple_of(VISITOR_INTERVAL));
-            let beat = visited.map_or(beat, |site| beat::from_site(site.position));
+            let home = match manner {
+                Manner::Load => None,
+                Manner::Resident => loot.choose(&mut rng).copied(),
+            };
+            let beat = visited.map(|site| site.position).or(home).map_or(beat, beat::from_site);
             let leftovers =
                 built.iter().filter(|site| site.owner() == name).map(|site| site.target).collect();
             let part = Part { name, token, number, beat, leftovers };

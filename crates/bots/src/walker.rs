@@ -6,10 +6,11 @@ use glam::Vec3;
 use tokio::time::Instant;
 use worldkeep_client::v1;
 
-use crate::beat::Beat;
+use crate::{beat::Beat, bot::Manner};
 
 /// Half of a gateway's default limit.
 const METRES_PER_SECOND: f32 = 15.0;
+const JOGGING_METRES_PER_SECOND: f32 = 5.0;
 const MIN_METRES_PER_SECOND: f32 = 0.5;
 /// A bot that was kept waiting does not make up the distance.
 pub(crate) const LONGEST_STEP: Duration = Duration::from_millis(500);
@@ -20,14 +21,16 @@ pub(crate) struct Walker {
     position: Vec3,
     yaw: f32,
     speed: f32,
+    top_speed: f32,
     stepped: Instant,
 }
 
 impl Walker {
     /// Starts `share` of the way along the beat.
-    pub fn new(beat: Beat, share: f32) -> Self {
+    pub fn new(beat: Beat, share: f32, manner: Manner) -> Self {
+        let speed = if manner == Manner::Resident { JOGGING_METRES_PER_SECOND } else { METRES_PER_SECOND };
         let position = beat[0].lerp(beat[1], share);
-        Self { beat, position, yaw: 0.0, speed: METRES_PER_SECOND, stepped: Instant::now() }
+        Self { beat, position, yaw: 0.0, speed, top_speed: speed, stepped: Instant::now() }
     }
 
     pub fn position(&self) -> Vec3 {
@@ -49,7 +52,7 @@ impl Walker {
 
     /// A gateway that had lost track of the bot may have slowed it down for nothing.
     pub fn regain_speed(&mut self) {
-        self.speed = METRES_PER_SECOND;
+        self.speed = self.top_speed;
     }
 
     /// A step along the beat. Bots do not know the terrain, so `ground` is the height of some item nearby.

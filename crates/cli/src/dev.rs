@@ -1,6 +1,7 @@
 //! `worldkeep dev`: every service in one process, over real gRPC.
 
 mod folder;
+mod residents;
 
 use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
@@ -50,6 +51,9 @@ pub struct Dev {
     /// How many shards share the map
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=64))]
     shards: u8,
+    /// How many bots live in the world, so that the console has something to show
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=5000))]
+    bots: u16,
     /// Keep the world here, such as postgres://USER@HOST/DATABASE [default: SQLite in the data folder]
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,
@@ -151,6 +155,9 @@ impl Dev {
         }
         services.power(Port::bind(ANY_PORT).await?, persistence, None);
         let maps = served_maps(&mut store, &operator, &shards).await?;
+        if let Some(map) = imported.as_ref().or(maps.first()).filter(|_| self.bots > 0) {
+            residents::start(services, operator, reachable(address), map, self.bots)?;
+        }
         services::ready(address)?;
         output::print(next_steps(reachable(address), &maps, imported.as_ref()))
     }
@@ -218,6 +225,8 @@ fn next_steps(address: SocketAddr, maps: &[String], imported: Option<&String>) -
     }
     format!(
         r#"
+Console: http://{address}/
+
 {serving} Try:
 
   grpcurl -plaintext -d '{{"player": "ann"{field}}}' {address} worldkeep.v1.WorldService/Login

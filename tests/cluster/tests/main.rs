@@ -11,6 +11,7 @@ mod imports;
 mod layouts;
 mod objects;
 mod operating;
+mod overview;
 mod python;
 mod readme;
 mod saves;

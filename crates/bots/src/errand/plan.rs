@@ -12,7 +12,12 @@ use worldkeep_client::v1::Refusal;
 use worldkeep_world::space::RegionId;
 
 use super::{Job, STOOP};
-use crate::{Rng, bot::Shared, choice::Scene, sites::Site};
+use crate::{
+    Rng,
+    bot::{Manner, Shared},
+    choice::Scene,
+    sites::Site,
+};
 
 const MAX_CONTAINERS: usize = 3;
 /// One bot in so many keeps a vehicle, and one in so many a generator and a lamp.
@@ -20,6 +25,8 @@ const DRIVER_INTERVAL: usize = 8;
 const ELECTRICIAN_INTERVAL: usize = 3;
 const DRIVING_CHANCE: f64 = 0.5;
 const POWER_CHANCE: f64 = 0.3;
+/// For a resident whose lamp is dark. Not always, since it may stand where nothing can be built.
+const RELIGHTING_CHANCE: f64 = 0.9;
 const RAID_CHANCE: f64 = 0.05;
 const SALVAGE_CHANCE: f64 = 0.03;
 /// How often a bot prefers others' containers to its own. If always, most would be found busy.
@@ -66,7 +73,8 @@ impl Planner {
         let special = if self.number.is_multiple_of(DRIVER_INTERVAL) && rng.random_bool(DRIVING_CHANCE) {
             let vehicle = own.iter().find(|site| site.is_vehicle()).map(|site| site.target);
             plot.map(|plot| (plot, Job::Summon { vehicle }))
-        } else if self.number.is_multiple_of(ELECTRICIAN_INTERVAL) && rng.random_bool(POWER_CHANCE) {
+        } else if self.number.is_multiple_of(ELECTRICIAN_INTERVAL) && rng.random_bool(self.power_chance(&own))
+        {
             self.power(&own, plot, rng)
         } else if rng.random_bool(RAID_CHANCE) {
             self.raid(&near, rng)
@@ -77,6 +85,19 @@ impl Planner {
             None
         };
         special.or_else(|| self.store(scene, &own, &near, plot, rng))
+    }
+
+    /// A resident sees to its power until its lamp is lit, and then leaves it on.
+    fn power_chance(&self, own: &[Site]) -> f64 {
+        let kit = &self.shared.steward.kit;
+        let is_running =
+            own.iter().filter_map(Site::generator).any(|generator| generator.on && generator.fuel > 0);
+        let has_lamp = own.iter().any(|site| kit.lamps.contains(&site.entity.asset));
+        match self.shared.manner {
+            Manner::Resident if is_running && (has_lamp || kit.lamps.is_empty()) => 0.0,
+            Manner::Resident if !kit.cans.is_empty() => RELIGHTING_CHANCE,
+            _ => POWER_CHANCE,
+        }
     }
 
     /// A free spot to build on.
