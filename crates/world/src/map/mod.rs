@@ -43,6 +43,8 @@ impl Map {
     pub fn new(mut content: Content) -> Result<Self, InvalidContent> {
         content.catalogue.add_placeholders();
         content.check()?;
+        // No rule looks at it, and it may be megabytes.
+        content.picture = None;
         let mut loot_points = vec![Vec::new(); REGION_COUNT.into()];
         for point in &content.loot_points {
             let region = RegionId::containing(point.position).expect("checked loot points are in the world");
