@@ -1,8 +1,4 @@
-//! Each map's catalogue, and what else is loaded of maps when it is first asked for.
-
-mod activity;
-mod backdrops;
-mod relief;
+//! Each map's catalogue, loaded when it is first asked for.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -18,8 +14,6 @@ use worldkeep_runtime::{
 };
 use worldkeep_world::content::{self, ObjectIndex};
 
-use self::{activity::Activity, backdrops::Backdrops};
-
 const KINDS_PER_PAGE: usize = 4000;
 
 pub struct Catalogues {
@@ -27,8 +21,6 @@ pub struct Catalogues {
     persistence: PersistenceClient,
     /// Held during a load, so that a crowd of callers causes one.
     loaded: Mutex<BTreeMap<MapId, Arc<Catalogue>>>,
-    pub backdrops: Backdrops,
-    pub activity: Activity,
 }
 
 pub struct Catalogue {
@@ -41,14 +33,11 @@ pub struct Catalogue {
 
 impl Catalogues {
     pub fn new(host: Host, persistence: PersistenceClient) -> Self {
-        let backdrops = Backdrops::new(host.clone(), persistence.clone());
-        let activity = Activity::new(persistence.clone());
-        Self { host, persistence, loaded: Mutex::default(), backdrops, activity }
+        Self { host, persistence, loaded: Mutex::default() }
     }
 
     /// Forgets those of other maps, unless a load is going on.
     pub fn keep(&self, routes: &RouteTable) {
-        self.backdrops.keep(routes);
         if let Ok(mut loaded) = self.loaded.try_lock() {
             loaded.retain(|map, _| routes.maps.contains_key(map));
         }

@@ -7,6 +7,7 @@ mod catalogues;
 mod hub;
 mod levels;
 mod link;
+mod live_map;
 mod news;
 mod revocations;
 mod rpc;
@@ -60,6 +61,7 @@ pub fn start(host: Host, config: Config) -> Routes {
         levels::Feeder { host: host.clone(), persistence: persistence.clone(), objects, hub: hub.clone() };
     host.spawn(feeder.feed_forever());
     let catalogues = catalogues::Catalogues::new(host.clone(), persistence.clone());
+    let live_map = live_map::LiveMap::new(host.clone(), persistence.clone());
     let history = peers::history(&host, &config.secret, &config.persistence);
     let level = peers::level(&host, &config.secret, &config.persistence);
     let maps = peers::maps(&host, &config.secret, &config.persistence);
@@ -77,6 +79,7 @@ pub fn start(host: Host, config: Config) -> Routes {
         maps,
         workshop,
         catalogues,
+        live_map,
         power: Default::default(),
     });
     gateway.host.spawn(upkeep::run(Arc::downgrade(&gateway)));

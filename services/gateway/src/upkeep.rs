@@ -22,6 +22,7 @@ pub async fn run(gateway: Weak<Gateway>) {
             (hub.routes(), hub.occupied_instances())
         };
         gateway.catalogues.keep(&routes);
+        gateway.live_map.backdrops.keep(&routes);
         gateway.workshop.keep(&routes);
         if !occupied.is_empty() {
             let request = internal::TouchInstancesRequest { map_ids: occupied.into_iter().collect() };

@@ -35,6 +35,7 @@ use crate::{
     Config,
     catalogues::Catalogues,
     hub::{Actor, Answer, Ask, Order, PATIENCE, ReplyTo},
+    live_map::LiveMap,
     shared::Shared,
     workshop::Workshop,
 };
@@ -58,6 +59,7 @@ pub struct Gateway {
     pub sanctions: Sanctions,
     pub workshop: Workshop,
     pub catalogues: Catalogues,
+    pub live_map: LiveMap,
     pub power: power::PowerClients,
 }
 

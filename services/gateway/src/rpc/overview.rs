@@ -25,7 +25,7 @@ impl Gateway {
         let view = rectangle(&request)?;
         let routes = self.routes(&request.map).await?;
         let map = requests::map(&routes, &request.map)?;
-        let load = self.catalogues.activity.recent().await;
+        let load = self.live_map.activity.recent().await;
 
         let mut shards: Vec<_> =
             routes.maps.get(&map.id).ok_or_else(map_ended)?.shares.keys().copied().collect();
@@ -58,7 +58,7 @@ impl Gateway {
         &self,
         request: v1::GetBackdropRequest,
     ) -> Result<v1::GetBackdropResponse, Status> {
-        self.catalogues.backdrops.get(&self.map(&request.map).await?, &self.level).await
+        self.live_map.backdrops.get(&self.map(&request.map).await?, &self.level).await
     }
 
     /// In order of name.
