@@ -159,12 +159,7 @@ async fn only_the_consoles_files_are_served(address: &str) {
     let (status, headers, body) = fetch(address, "GET /", "").await;
     assert!(headers["content-security-policy"].starts_with("default-src 'none'; script-src 'self';"));
     assert_eq!([&headers["x-content-type-options"], &headers["referrer-policy"]], ["nosniff", "no-referrer"]);
-    // The binary can be built without the console.
-    let Ok(page) = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../crates/web/console/index.html"))
-    else {
-        assert_eq!(status, 404);
-        return;
-    };
+    let page = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../crates/web/console/index.html")).unwrap();
     assert_eq!((status, &body), (200, &page));
     assert_eq!(
         [&headers["content-type"], &headers["cache-control"]],
