@@ -12,13 +12,8 @@ use std::{
 fn main() -> Result<(), Box<dyn Error>> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("console");
     let mut entries = Vec::new();
-    if root.is_dir() {
-        println!("cargo::rerun-if-changed=console");
-        list(&root, "", &mut entries)?;
-    } else {
-        // A path that is missing would count as changed at every build.
-        println!("cargo::rerun-if-changed=.");
-    }
+    println!("cargo::rerun-if-changed=console");
+    list(&root, "", &mut entries)?;
     entries.sort();
     let table = format!("&[\n{}]\n", entries.concat());
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("console.rs"), table)?)
@@ -29,11 +24,7 @@ fn list(dir: &Path, prefix: &str, entries: &mut Vec<String>) -> io::Result<()> {
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with('.')
-            || name.ends_with(".d.ts")
-            || name == "tsconfig.json"
-            || name == "jsconfig.json"
-        {
+        if name.starts_with('.') || name.ends_with(".d.ts") {
             continue;
         }
         let path = format!("{prefix}/{name}");
