@@ -23,7 +23,9 @@ def type_of(field: Field) -> str:
     if field.type_name:
         single = type_named(field.type_name)
     else:
-        single = "number" if field.type in NUMBERS else "boolean" if field.type == Field.TYPE_BOOL else "string"
+        single = (
+            "number" if field.type in NUMBERS else "boolean" if field.type == Field.TYPE_BOOL else "string"
+        )
     return f"{single}[]" if field.label == Field.LABEL_REPEATED else single
 
 
@@ -46,7 +48,9 @@ def main() -> None:
             print(f"type {enum.name} =", " | ".join(f'"{value.name}"' for value in enum.value))
         for service in file.service:
             for method in service.method:
-                types = f"request: {type_named(method.input_type)}; response: {type_named(method.output_type)}"
+                types = (
+                    f"request: {type_named(method.input_type)}; response: {type_named(method.output_type)}"
+                )
                 print(f'interface Methods {{ "{service.name}/{method.name}": {{ {types} }} }}')
     print("}")
 

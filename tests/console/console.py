@@ -13,8 +13,12 @@ from traffic import Regions, Traffic, regions_under
 
 # If set, the page's files come from the checkout and not from the binary, so that no build is needed.
 FROM_CHECKOUT = bool(os.environ.get("WORLDKEEP_TEST_CONSOLE_FILES"))
-POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'"
-REPORT_VIOLATIONS = "addEventListener('securitypolicyviolation', (e) => reportError(`CSP: ${e.violatedDirective}`))"
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'"
+)
+REPORT_VIOLATIONS = (
+    "addEventListener('securitypolicyviolation', (e) => reportError(`CSP: ${e.violatedDirective}`))"
+)
 SET_HIDDEN = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
@@ -35,7 +39,9 @@ def serve_from_checkout(route: Route) -> None:
 
 
 class Console:
-    def __init__(self, browser: Browser, address: str, fragment: str = "", size: tuple[int, int] = (1280, 720)) -> None:
+    def __init__(
+        self, browser: Browser, address: str, fragment: str = "", size: tuple[int, int] = (1280, 720)
+    ) -> None:
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.page = page = self.context.new_page()

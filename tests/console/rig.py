@@ -59,7 +59,9 @@ class Cluster:
 
     def spawn(self, *args: str) -> subprocess.Popen[str]:
         environment = os.environ | {"WORLDKEEP_SECRET": SECRET, "WORLDKEEP_LOG": "error"}
-        self.processes.append(subprocess.Popen([BINARY, *args], env=environment, stdout=subprocess.PIPE, text=True))
+        self.processes.append(
+            subprocess.Popen([BINARY, *args], env=environment, stdout=subprocess.PIPE, text=True)
+        )
         return self.processes[-1]
 
     def start(self, *args: str) -> subprocess.Popen[str]:
@@ -110,7 +112,15 @@ class Apart(Cluster):
 
     def launch(self, database_url: str, shards: int) -> None:
         self.persistence = free_address()
-        self.start("persistence", "--listen", self.persistence, "--database-url", database_url, "--lease-period", "20s")
+        self.start(
+            "persistence",
+            "--listen",
+            self.persistence,
+            "--database-url",
+            database_url,
+            "--lease-period",
+            "20s",
+        )
         self.start_gateway()
         for _ in range(shards):
             self.add("shard")

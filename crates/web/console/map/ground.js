@@ -10,14 +10,19 @@ import { Relief } from "./relief.js";
 const WHOLE_RELIEF_PIXELS = 512;
 /** The API gives no object's size, so each is a square of about this many metres. */
 const MARKER_METRES = 4;
+const PROP_METRES = 0.5;
 const LONGEST_SOLID_METRES = 128;
-/** A generated level's solids are scaled metre cubes. They are painted in this order. */
-const PLAN = new Map([
-  ["Floor", "#2b4157"], ["Stairs", "#43617f"], ["Obstacle", "#5b748c"], ["Cap", "#9db4c9"], ["Wall", "#c3d4e3"],
-]);
+/** The objects of a generated level that its floor plan shows already. */
+const PLANNED = new Set(["Floor", "Stairs", "Obstacle", "Cap", "Wall"]);
+/** A box is a wall if it is thinner than this, and else a floor if it is no higher. */
+const THIN_METRES = 1;
+const BOX_COLOURS = { floor: "#2a3f54", block: "#587189", wall: "#b4c6d6" };
+const GRID_METRES = 8;
+/** Pixels a metre from which the ground is dimmed and ruled, since it shows little else. */
+const CLOSE_SCALE = 6;
 
 /** @param {LevelObject} placed */
-export const isPartOfPlan = ({ object }) => PLAN.has(object.appearance?.name ?? "");
+export const isPartOfPlan = ({ object }) => PLANNED.has(object.appearance?.name ?? "");
 
 export class Ground {
   #world;
@@ -52,33 +57,31 @@ export class Ground {
       if (layer) pen.context.drawImage(layer.image, ...pen.camera.toRectangle(layer.bounds));
     }
     // Markers must stand out from any picture.
-    if (world.picture) pen.begin().rectangle(world.picture.bounds).fill(COLOURS.ink, 0.35);
-
-    const objects = pen.visible(world.mirror.objects.values(), LONGEST_SOLID_METRES);
-    if (world.isInstance) drawPlan(pen, objects);
+    const dimming = world.picture ? 0.25 : clamp((pen.scale - 1) / CLOSE_SCALE, 0, 1) * 0.4;
+    pen.begin().rectangle(pen.bounds).fill(COLOURS.sea, dimming);
+    if (pen.scale >= CLOSE_SCALE) drawGrid(pen);
+    if (hasObjects || world.isInstance) drawBoxes(pen, world.boxes);
     if (!hasObjects) return;
-    const markers = world.isInstance ? objects.filter((placed) => !isPartOfPlan(placed)) : objects;
-    drawMarkers(pen, markers, world.isInstance ? 0.5 : MARKER_METRES);
-    drawBoxes(pen, world.boxes);
+    const objects = pen.visible(world.mirror.objects.values());
+    if (!world.isInstance) drawMarkers(pen, objects, MARKER_METRES);
+    else drawMarkers(pen, objects.filter((placed) => !isPartOfPlan(placed)), PROP_METRES);
   }
 }
 
-/** @param {Pen} pen @param {LevelObject[]} objects */
-function drawPlan(pen, objects) {
-  for (const [name, colour] of PLAN) {
-    pen.begin();
-    for (const { at, object } of objects.filter((placed) => placed.object.appearance?.name === name)) {
-      const { x, z } = point(object.scale);
-      pen.box(at, Math.max(1, x * pen.scale), Math.max(1, z * pen.scale), object.transform?.rotation?.y);
-    }
-    pen.fill(colour);
-  }
+/** @param {Pen} pen */
+function drawGrid(pen) {
+  const { west, south, east, north } = pen.bounds;
+  const first = (/** @type {number} */ metres) => Math.ceil(metres / GRID_METRES) * GRID_METRES;
+  pen.begin();
+  for (let x = first(west); x < east; x += GRID_METRES) pen.line([{ x, z: south }, { x, z: north }]);
+  for (let z = first(south); z < north; z += GRID_METRES) pen.line([{ x: west, z }, { x: east, z }]);
+  pen.stroke(COLOURS.object, 1, 0.06);
 }
 
 /** @param {Pen} pen @param {LevelObject[]} objects @param {number} metres */
 function drawMarkers(pen, objects, metres) {
   const pixels = clamp(metres * pen.scale, 2, 14);
-  for (const { at, object } of pen.visible(objects)) {
+  for (const { at, object } of objects) {
     pen.begin().box(at, pixels, pixels, object.transform?.rotation?.y).fill(COLOURS.object, 0.4);
     if (pixels > 5) pen.stroke(COLOURS.object, 1, 0.7);
   }
@@ -87,10 +90,14 @@ function drawMarkers(pen, objects, metres) {
 /** @param {Pen} pen @param {V1.Footprint[]} footprints */
 function drawBoxes(pen, footprints) {
   const boxes = footprints.map(({ centre, size, yaw }) => ({ at: point(centre), size: point(size), yaw }));
-  pen.begin();
-  for (const { at, size, yaw } of pen.visible(boxes, LONGEST_SOLID_METRES)) {
-    const [width, depth] = [size.x * pen.scale, size.z * pen.scale];
-    if (Math.max(width, depth) > 2) pen.box(at, Math.max(1, width), Math.max(1, depth), yaw);
+  const shown = pen.visible(boxes, LONGEST_SOLID_METRES).filter(({ size }) => Math.max(size.x, size.z) * pen.scale > 2);
+  /** @param {import("../world/space.js").Point} size */
+  const kindOf = ({ x, y, z }) => (Math.min(x, z) <= THIN_METRES ? "wall" : y <= THIN_METRES ? "floor" : "block");
+  for (const [kind, colour] of Object.entries(BOX_COLOURS)) {
+    pen.begin();
+    for (const { at, size, yaw } of shown.filter((box) => kindOf(box.size) === kind)) {
+      pen.box(at, Math.max(1, size.x * pen.scale), Math.max(1, size.z * pen.scale), yaw);
+    }
+    pen.fill(colour, kind === "wall" ? 0.7 : 1);
   }
-  pen.fill(COLOURS.object, 0.55);
 }

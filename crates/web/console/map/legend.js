@@ -21,7 +21,7 @@ export function attachLegend(view) {
 }
 
 /** @param {import("./view.js").MapView} view @param {import("../world/world.js").World} world */
-function legend(view, { overview, mirror, interest }) {
+function legend(view, { overview, mirror, interest, isInstance }) {
   const { bounds } = view.camera;
   /** @param {Iterable<{ at: import("../world/space.js").Point }>} things */
   const inView = (things, isFetched = interest.size > 0) =>
@@ -47,7 +47,7 @@ function legend(view, { overview, mirror, interest }) {
     toggle("loot", "Loot", COLOURS.loot, inView(mirror.loot.values())),
     view.layers.has("loot") && h("ul.keys.inline", {}, key("Spawned", COLOURS.loot), key("Dropped", COLOURS.dropped)),
     toggle("barricades", "Barricades", COLOURS.barricade, inView(mirror.entities.values())),
-    view.layers.has("barricades") && h("ul.keys.inline", {}, key("Built", COLOURS.barricade), key("Vehicle", COLOURS.vehicle)),
+    view.layers.has("barricades") && h("ul.keys.inline", {}, key("Built", COLOURS.barricade), isInstance ? key("Locked", COLOURS.load) : key("Vehicle", COLOURS.vehicle)),
     toggle("objects", "Objects", COLOURS.object, inView(mirror.objects.values(), [...interest.values()].some(Boolean))),
     toggle("power", "Power", COLOURS.power, inView([...mirror.entities.values()].filter(({ entity }) => isLive(entity)))),
     toggle("load", "Load", COLOURS.load, `${rate(load)}/s`),

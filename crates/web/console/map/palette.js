@@ -2,6 +2,7 @@
 
 export const COLOURS = Object.freeze({
   ink: "#0b1219",
+  sea: "#0d1b28",
   player: "#ffffff",
   you: "#5eead4",
   loot: "#fcd34d",

@@ -8,6 +8,8 @@ const LAND = [[124, 122, 92], [72, 102, 74], [60, 92, 68], [70, 94, 68], [88, 10
 const DEEP_METRES = 14;
 const LEAST_SUMMIT_METRES = 40;
 const CONTOUR_METRES = 10;
+/** Levelled ground tends to lie at a round height, where a contour would be ragged. */
+const CONTOUR_OFFSET_METRES = 3.45;
 const STEPS = 256;
 
 /** @param {number[][]} stops */
@@ -65,7 +67,8 @@ export class Relief {
     if (Number.isNaN(metres)) return;
     const risePerPixel = terrain.sample(this.#slope, column, row) / scale + 1e-4;
     const land = clamp(metres / risePerPixel + 1, 0, 1);
-    const fromContour = Math.abs(metres - Math.round(metres / CONTOUR_METRES) * CONTOUR_METRES) / risePerPixel;
+    const contours = (metres - CONTOUR_OFFSET_METRES) / CONTOUR_METRES;
+    const fromContour = (Math.abs(contours - Math.round(contours)) * CONTOUR_METRES) / risePerPixel;
     const contour = fromContour < 1 && risePerPixel > 2e-3 && risePerPixel < 2 ? 1 - 0.16 * (1 - fromContour) : 1;
     const light = terrain.sample(this.#light, column, row) * contour * land;
     // The root gives the lowlands, where most is built, more of the colours.

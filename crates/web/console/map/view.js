@@ -15,7 +15,7 @@ import { drawBarricades, drawLoot, drawPlayers, drawPower, namePlaces, nameThing
 const FETCH_MS = 200;
 const AT_REST_MS = 200;
 const FADE_STEP_MS = 80;
-const LEGEND_PIXELS = 220;
+const LEGEND_PIXELS = 200;
 
 /** Fires "change" when its world, or what that knows, does. */
 export class MapView extends EventTarget {
@@ -72,7 +72,7 @@ export class MapView extends EventTarget {
   }
 
   /** @param {import("../world/space.js").Bounds} [bounds] */
-  fit(bounds = this.world?.extent) {
+  fit(bounds = this.world?.picture?.bounds ?? this.world?.extent) {
     if (bounds) this.camera.fit(bounds, Math.min(LEGEND_PIXELS, this.camera.width / 4));
   }
 
@@ -96,7 +96,8 @@ export class MapView extends EventTarget {
   }
 
   redraw() {
-    this.#frame ||= requestAnimationFrame(() => {
+    if (this.#frame) return;
+    this.#frame = requestAnimationFrame(() => {
       this.#frame = 0;
       this.#draw();
     });

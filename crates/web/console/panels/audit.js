@@ -24,9 +24,9 @@ export function auditSection(root, gateway) {
 /** @param {V1.AuditResponse} audit */
 function report({ items, created, destroyed, duplicated, missing, setAside, lostActions, findings = [] }) {
   return [
-    h("p", { role: "status" },
+    h("p.actions", { role: "status" },
       duplicated || missing || lostActions ? badge("Faults were found", "bad") : badge("The world is sound", "good"),
-      h("span.detail", {}, ` as of ${moment(`${Date.now()}`)}`)),
+      h("span.detail", {}, `as of ${moment(`${Date.now()}`)}`)),
     stats({
       Items: number(items),
       Created: number(created),

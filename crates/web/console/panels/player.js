@@ -3,7 +3,7 @@
 import { h, render } from "../ui/dom.js";
 import { capital, coordinates, number } from "../ui/format.js";
 import { inventory } from "../ui/grid.js";
-import { actions, button, facts, heading, link, section } from "../ui/parts.js";
+import { button, facts, heading, link, section } from "../ui/parts.js";
 import { point } from "../world/space.js";
 import { Live } from "./live.js";
 import { ban, kick, removeBarricades } from "./powers.js";

@@ -11,7 +11,7 @@ import { contains, distanceAcross } from "../world/space.js";
 /** @typedef {import("../world/world.js").Thing} Thing */
 
 const REFRESH_MS = 400;
-const MOST_ROWS = 6;
+const MOST_ROWS = 4;
 const MOST_PLACES = 60;
 const PLACE_SCALE = 4;
 
@@ -27,7 +27,7 @@ export function summaryPanel({ root, signal, desk, world }) {
       h("div.rows", {}, shown.map((thing) => {
         const [name, state] = describe(world, thing);
         const colour = thing.kind === "entity" ? entityColour(thing.entity) : COLOURS[thing.kind === "loot" ? "loot" : "player"];
-        return row(thing.id, colour, name, thing.kind === "player" ? world.whereabouts(thing.at) : state, () => desk.inspect(thing));
+        return row(thing.id, colour, name, thing.kind === "entity" && thing.entity.generator ? state : world.whereabouts(thing.at), () => desk.inspect(thing));
       })),
       things.length === 0 && empty(none),
       things.length > MOST_ROWS && h("p.more", {}, `and ${number(things.length - MOST_ROWS)} more`));

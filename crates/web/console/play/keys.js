@@ -27,7 +27,7 @@ export function attachKeys(game, signal, isActive) {
   }
 
   window.addEventListener("keydown", (event) => {
-    const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog");
+    const isTyping = event.target instanceof Element && event.target.closest("input:not([type=checkbox]), select, dialog");
     isRunning = event.shiftKey;
     if (!isActive() || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.code === "KeyE" && !event.repeat) game.use(game.loot[0]);

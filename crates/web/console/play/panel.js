@@ -73,6 +73,10 @@ function playing(mount, game) {
       heading("Playing as", avatar.id, button("Log out", () => game.leave(), "small")),
       h("p.keyhelp", {},
         [["WASD", "walk"], ["Shift", "run"], ["E", "pick up"], ["F", "use"]].map(([key, does]) => h("span", {}, h("kbd", {}, key), does))),
+      actions(
+        button("Grant a starter kit", () => grantKit(mount, avatar.id), "small"),
+        button("Build a camp", () => buildCamp(mount, avatar), "small"),
+        h("span.more", {}, "as the game server")),
       bag.draw(),
       section("Within reach",
         h("div.rows", {},
@@ -80,10 +84,7 @@ function playing(mount, game) {
           loot.slice(0, MOST_LOOT).map((placed) =>
             row(placed.id, placed.ground.dropped ? COLOURS.dropped : COLOURS.loot, world.catalogue.name(placed.ground.item?.asset),
               `Pick up · ${length(distance(placed.at, avatar.at))}`, () => game.use(placed)))),
-        usables.length + loot.length === 0 && empty("Nothing is within reach.")),
-      section("As the game server", actions(
-        button("Grant a starter kit", () => grantKit(mount, avatar.id)),
-        button("Build a camp", () => buildCamp(mount, avatar)))));
+        usables.length + loot.length === 0 && empty("Nothing is within reach.")));
   }
   game.addEventListener("change", draw, { signal });
   desk.view.camera.moveTo(avatar.at);

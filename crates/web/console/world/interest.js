@@ -12,17 +12,17 @@ const MOST_REGIONS_WITH_OBJECTS = 64;
 /**
  * @param {Bounds} view
  * @param {Bounds} extent The part of the map that has anything. A wide view fetches only what it shows of that.
- * @param {"none" | "markers" | "plan"} objects
+ * @param {boolean} wantsObjects
  * @returns {import("./watcher.js").Interest}
  */
-export function interestIn(view, extent, objects) {
+export function interestIn(view, extent, wantsObjects) {
   const regions = [regionsUnder(view), overlap(regionsUnder(view), regionsUnder(extent))]
     .find((candidate) => regionKeys(candidate).length <= MOST_REGIONS);
   if (!regions) return new Map();
   const keys = regionKeys(regions);
-  const hasObjects = objects === "plan" || (objects === "markers" && keys.length <= MOST_REGIONS_WITH_OBJECTS);
-  // Objects come at least one region around, so the inner regions ask for them. A floor may reach in from outside.
-  const askers = objects === "plan" ? regions : inner(regions);
+  const hasObjects = wantsObjects && keys.length <= MOST_REGIONS_WITH_OBJECTS;
+  // Objects come at least one region around, so only the inner regions ask for them.
+  const askers = inner(regions);
   return new Map(keys.map((key) => [key, hasObjects && contains(askers, regionOfKey(key)) ? 1 : 0]));
 }
 

@@ -9,6 +9,8 @@ const RETRY_MS = 1000;
 
 export class Watcher {
   mirror = new Mirror();
+  /** Why the stream ended, until the next one answers. @type {Error | undefined} */
+  error;
   /** @type {Interest} */
   #wanted = new Map();
   /** @type {Interest} */
@@ -31,6 +33,7 @@ export class Watcher {
     this.#wanted = wanted;
     if (wanted.size === 0) {
       this.#stream?.cancel();
+      this.error = undefined;
       return this.#forget();
     }
     const stream = (this.#stream ??= this.#open());
@@ -49,9 +52,11 @@ export class Watcher {
   #open() {
     return this.#gateway.play({
       onMessage: ({ events = [] }) => {
+        this.error = undefined;
         if (events.filter((event) => this.mirror.apply(event)).length) this.#onChange();
       },
-      onEnd: () => {
+      onEnd: (error) => {
+        this.error = error;
         this.#forget();
         this.#retry();
       },

@@ -30,8 +30,8 @@ export class World extends EventTarget {
   overview = new Overview();
   /** The regions that are fetched. @type {import("./watcher.js").Interest} */
   interest = new Map();
-  /** Why the last overview failed, if it did. @type {unknown} */
-  error;
+  /** @type {unknown} */
+  #overviewError;
   /** @type {Bounds | undefined} */
   #regionsInView;
   #life = new AbortController();
@@ -77,10 +77,14 @@ export class World extends EventTarget {
     const regions = view && regionsUnder(view);
     if (JSON.stringify(regions) !== JSON.stringify(this.#regionsInView)) this.#pollNow();
     this.#regionsInView = regions;
-    const kind = this.isInstance ? "plan" : objects ? "markers" : "none";
-    this.interest = view && (contents || kind !== "none") ? interestIn(view, this.extent, kind) : new Map();
+    this.interest = view && (contents || objects) ? interestIn(view, this.extent, objects) : new Map();
     this.#watcher.watch(this.interest);
     this.#changed();
+  }
+
+  /** Why what it shows may be out of date. */
+  get error() {
+    return this.#overviewError ?? this.#watcher.error;
   }
 
   close() {
@@ -118,10 +122,10 @@ export class World extends EventTarget {
     const [least, most] = [{ x: regions.west, z: regions.south }, { x: regions.east, z: regions.north }];
     try {
       const response = await gateway.call("AdminService/GetOverview", { map: this.name, least, most });
-      if (this.overview.apply(regions, response, Date.now()) || this.error) this.#changed();
-      this.error = undefined;
+      if (this.overview.apply(regions, response, Date.now()) || this.#overviewError) this.#changed();
+      this.#overviewError = undefined;
     } catch (error) {
-      this.error = error;
+      this.#overviewError = error;
       this.#changed();
     }
   }
