@@ -21,7 +21,7 @@ export default [
       "max-lines": ["error", 250],
       "max-len": ["error", 120],
       "array-callback-return": "error",
-      "eqeqeq": "error",
+      eqeqeq: "error",
       "no-console": "error",
       "no-duplicate-imports": "error",
       "no-empty": "error",

@@ -11,7 +11,10 @@ import { byId, h, render } from "./ui/dom.js";
 
 /** @typedef {"Map" | "History" | "Play" | "Cluster" | "Moderation"} Tab */
 /** @typedef {import("./world/world.js").World} World */
-/** What a panel gets. It draws into `root` until `signal` aborts. @typedef {{ root: HTMLElement, signal: AbortSignal, desk: Desk }} Mount */
+/**
+ * What a panel gets. It draws into `root` until `signal` aborts.
+ * @typedef {{ root: HTMLElement, signal: AbortSignal, desk: Desk }} Mount
+ */
 /** @typedef {Mount & { world: World }} MapMount */
 
 /** @type {Tab[]} */
@@ -20,7 +23,10 @@ const TABS = ["Map", "History", "Play", "Cluster", "Moderation"];
 export class Desk {
   /** @type {Tab} */
   tab = "Map";
-  /** The session of play mode, which goes on while other panels are open. @type {import("./play/game.js").Game | undefined} */
+  /**
+   * The session of play mode, which goes on while other panels are open.
+   * @type {import("./play/game.js").Game | undefined}
+   */
   game;
   /** @type {import("./panels/history-query.js").Query | undefined} */
   #lastQuery;
@@ -95,7 +101,20 @@ export class Desk {
   }
 
   #renderTabs() {
-    render(byId("tabs"), TABS.filter((tab) => tab !== "Play" || this.gateway.isDev).map((tab) =>
-      h("button", { type: "button", "data-key": tab, "aria-current": tab === this.tab && "page", onclick: () => this.open(tab) }, tab)));
+    render(
+      byId("tabs"),
+      TABS.filter((tab) => tab !== "Play" || this.gateway.isDev).map((tab) =>
+        h(
+          "button",
+          {
+            type: "button",
+            "data-key": tab,
+            "aria-current": tab === this.tab && "page",
+            onclick: () => this.open(tab),
+          },
+          tab,
+        ),
+      ),
+    );
   }
 }

@@ -9,7 +9,10 @@ export function attachFrame(gateway, atlas) {
   chooser.onchange = () => atlas.choose(chooser.value);
   const update = () => {
     const maps = atlas.maps ?? [];
-    render(chooser, maps.map(({ name, homeMapId }) => h("option", { value: name }, name, homeMapId ? " (instance)" : "")));
+    render(
+      chooser,
+      maps.map(({ name, homeMapId }) => h("option", { value: name }, name, homeMapId ? " (instance)" : "")),
+    );
     chooser.hidden = maps.length === 0;
     if (chooser.value !== atlas.chosen) chooser.value = atlas.chosen;
     render(byId("connection"), connection(gateway));
@@ -22,8 +25,11 @@ export function attachFrame(gateway, atlas) {
 
 /** @param {import("./api/gateway.js").Gateway} gateway */
 function connection(gateway) {
-  const state = !gateway.socket.isOpen ? badge("Reconnecting…", "warn")
-    : gateway.isAdmitted ? badge("Live", "good") : badge("Signed out", "plain");
+  const state = !gateway.socket.isOpen
+    ? badge("Reconnecting…", "warn")
+    : gateway.isAdmitted
+      ? badge("Live", "good")
+      : badge("Signed out", "plain");
   return [
     h("span", { role: "status" }, state),
     gateway.isAdmitted && h("bdi.detail", {}, gateway.isDev ? "Development cluster" : gateway.operator),
@@ -37,6 +43,10 @@ function curtain(gateway, { maps, error, chosen }) {
   if (!gateway.isAdmitted) return undefined;
   if (error) return failure(error);
   if (maps?.length !== 0) return loading(chosen ? `Loading ${chosen}…` : "Loading…");
-  return h("div", {}, h("h2", {}, "This cluster has no map yet"),
-    h("p.detail", {}, "Import one, and it appears here.", h("code.command", {}, "worldkeep import map DIR")));
+  return h(
+    "div",
+    {},
+    h("h2", {}, "This cluster has no map yet"),
+    h("p.detail", {}, "Import one, and it appears here.", h("code.command", {}, "worldkeep import map DIR")),
+  );
 }

@@ -35,7 +35,10 @@ atlas.addEventListener("change", () => {
   goToAddress();
   desk.reopen();
 });
-view.camera.addEventListener("change", settled(ADDRESS_MS, () => view.world && writeAddress(view.world.name, view.camera)));
+view.camera.addEventListener(
+  "change",
+  settled(ADDRESS_MS, () => view.world && writeAddress(view.world.name, view.camera)),
+);
 window.addEventListener("hashchange", () => {
   atlas.choose(readAddress().map || atlas.chosen);
   goToAddress();

@@ -59,13 +59,18 @@ export class Gateway extends EventTarget {
    */
   play({ onMessage, onEnd }) {
     const token = this.#token;
-    return this.socket.open("WorldService/Play", token, {}, {
-      onMessage,
-      onEnd: (error) => {
-        this.#notice(error, token);
-        onEnd(error);
+    return this.socket.open(
+      "WorldService/Play",
+      token,
+      {},
+      {
+        onMessage,
+        onEnd: (error) => {
+          this.#notice(error, token);
+          onEnd(error);
+        },
       },
-    });
+    );
   }
 
   signOut() {

@@ -30,7 +30,11 @@ export class Camera extends EventTarget {
     return { x: this.x + (left - this.width / 2) / this.scale, z: this.z - (top - this.height / 2) / this.scale };
   }
 
-  /** Left, top, width and height. @param {import("../world/space.js").Bounds} bounds @returns {[number, number, number, number]} */
+  /**
+   * Left, top, width and height.
+   * @param {import("../world/space.js").Bounds} bounds
+   * @returns {[number, number, number, number]}
+   */
   toRectangle({ west, south, east, north }) {
     return [...this.toScreen({ x: west, z: north }), (east - west) * this.scale, (north - south) * this.scale];
   }

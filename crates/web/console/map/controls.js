@@ -45,12 +45,16 @@ export function attachControls(view, onPick) {
     showTip();
   };
   canvas.ondblclick = ({ offsetX, offsetY }) => camera.zoom(2, offsetX, offsetY);
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    // A pinch on a touchpad comes as small steps with the control key.
-    const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1);
-    camera.zoom(2 ** (-pixels / 300), event.offsetX, event.offsetY);
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      // A pinch on a touchpad comes as small steps with the control key.
+      const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1);
+      camera.zoom(2 ** (-pixels / 300), event.offsetX, event.offsetY);
+    },
+    { passive: false },
+  );
   view.addEventListener("change", showTip);
 
   /** @type {Record<string, () => void>} */
@@ -85,7 +89,9 @@ function placeTip(view, pointer) {
   const [title, detail] = describe(view.world, thing);
   render(tip, h("strong", {}, title), h("span", {}, detail));
   /** @param {number} at @param {number} size @param {number} room */
-  const beside = (at, size, room) => (at + TIP_GAP_PIXELS + size < room ? at + TIP_GAP_PIXELS : at - TIP_GAP_PIXELS - size);
+  const beside = (at, size, room) =>
+    at + TIP_GAP_PIXELS + size < room ? at + TIP_GAP_PIXELS : at - TIP_GAP_PIXELS - size;
   const { width, height } = view.camera;
-  tip.style.translate = `${beside(pointer[0], tip.offsetWidth, width)}px ${beside(pointer[1], tip.offsetHeight, height)}px`;
+  const [left, top] = [beside(pointer[0], tip.offsetWidth, width), beside(pointer[1], tip.offsetHeight, height)];
+  tip.style.translate = `${left}px ${top}px`;
 }

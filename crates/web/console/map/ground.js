@@ -64,7 +64,12 @@ export class Ground {
     if (!hasObjects) return;
     const objects = pen.visible(world.mirror.objects.values());
     if (!world.isInstance) drawMarkers(pen, objects, MARKER_METRES);
-    else drawMarkers(pen, objects.filter((placed) => !isPartOfPlan(placed)), PROP_METRES);
+    else
+      drawMarkers(
+        pen,
+        objects.filter((placed) => !isPartOfPlan(placed)),
+        PROP_METRES,
+      );
   }
 }
 
@@ -73,8 +78,16 @@ function drawGrid(pen) {
   const { west, south, east, north } = pen.bounds;
   const first = (/** @type {number} */ metres) => Math.ceil(metres / GRID_METRES) * GRID_METRES;
   pen.begin();
-  for (let x = first(west); x < east; x += GRID_METRES) pen.line([{ x, z: south }, { x, z: north }]);
-  for (let z = first(south); z < north; z += GRID_METRES) pen.line([{ x: west, z }, { x: east, z }]);
+  for (let x = first(west); x < east; x += GRID_METRES)
+    pen.line([
+      { x, z: south },
+      { x, z: north },
+    ]);
+  for (let z = first(south); z < north; z += GRID_METRES)
+    pen.line([
+      { x: west, z },
+      { x: east, z },
+    ]);
   pen.stroke(COLOURS.object, 1, 0.06);
 }
 

@@ -28,15 +28,21 @@ function legend(view, { overview, mirror, interest, isInstance }) {
     isFetched ? number([...things].filter(({ at }) => contains(bounds, at)).length) : "zoom in";
   /** @param {import("./view.js").Layer} layer @param {string} name @param {string} colour @param {string} figure */
   const toggle = (layer, name, colour, figure) =>
-    h("label.layer", { "data-key": layer, style: { "--colour": colour } },
+    h(
+      "label.layer",
+      { "data-key": layer, style: { "--colour": colour } },
       h("input", {
         type: "checkbox",
         checked: view.layers.has(layer),
         onchange: (event) => view.setLayer(layer, event.target.checked),
       }),
-      h(`span.symbol.${layer}`), h("span.label", {}, name), h("span.detail", {}, view.layers.has(layer) && figure));
+      h(`span.symbol.${layer}`),
+      h("span.label", {}, name),
+      h("span.detail", {}, view.layers.has(layer) && figure),
+    );
   /** @param {string} name @param {string} colour */
-  const key = (name, colour, figure = "") => h("li", {}, swatch(colour), h("span.label", {}, name), h("span.detail", {}, figure));
+  const key = (name, colour, figure = "") =>
+    h("li", {}, swatch(colour), h("span.label", {}, name), h("span.detail", {}, figure));
 
   const holders = [...overview.holders.values()];
   const held = (/** @type {string} */ shard) => count(holders.filter((holder) => holder === shard).length, "region");
@@ -47,14 +53,32 @@ function legend(view, { overview, mirror, interest, isInstance }) {
     toggle("loot", "Loot", COLOURS.loot, inView(mirror.loot.values())),
     view.layers.has("loot") && h("ul.keys.inline", {}, key("Spawned", COLOURS.loot), key("Dropped", COLOURS.dropped)),
     toggle("barricades", "Barricades", COLOURS.barricade, inView(mirror.entities.values())),
-    view.layers.has("barricades") && h("ul.keys.inline", {}, key("Built", COLOURS.barricade), isInstance ? key("Locked", COLOURS.load) : key("Vehicle", COLOURS.vehicle)),
+    view.layers.has("barricades") &&
+      h(
+        "ul.keys.inline",
+        {},
+        key("Built", COLOURS.barricade),
+        isInstance ? key("Locked", COLOURS.load) : key("Vehicle", COLOURS.vehicle),
+      ),
     toggle("objects", "Objects", COLOURS.object, inView(mirror.objects.values(), [...interest.values()].some(Boolean))),
-    toggle("power", "Power", COLOURS.power, inView([...mirror.entities.values()].filter(({ entity }) => isLive(entity)))),
+    toggle(
+      "power",
+      "Power",
+      COLOURS.power,
+      inView([...mirror.entities.values()].filter(({ entity }) => isLive(entity))),
+    ),
     toggle("load", "Load", COLOURS.load, `${rate(load)}/s`),
     toggle("shards", "Shards", COLOURS.shard, number(overview.shards.length)),
-    view.layers.has("shards") && h("ul.keys", { "aria-label": "Shards in view" },
-      overview.shards.map((shard) => key(shardName(shard), shardColour(shard), held(shard)))),
-    h("p.handover", { role: "status", "data-key": "handover" },
-      lastHandover && `${count(lastHandover.regions, "region")} changed hands at ${moment(`${lastHandover.unixMs}`)}`),
+    view.layers.has("shards") &&
+      h(
+        "ul.keys",
+        { "aria-label": "Shards in view" },
+        overview.shards.map((shard) => key(shardName(shard), shardColour(shard), held(shard))),
+      ),
+    h(
+      "p.handover",
+      { role: "status", "data-key": "handover" },
+      lastHandover && `${count(lastHandover.regions, "region")} changed hands at ${moment(`${lastHandover.unixMs}`)}`,
+    ),
   ];
 }

@@ -15,7 +15,11 @@ import { COLOURS } from "./palette.js";
 /** @param {import("./pen.js").Pen} pen @param {import("../world/world.js").World} world @param {Marks} marks */
 export function drawMarks(pen, world, { selection, area, stops = [], isTrail }) {
   if (area) {
-    pen.begin().circle(area.at, area.radius * pen.scale).fill(COLOURS.trail, 0.08).stroke(COLOURS.trail, 1.5, 0.9, [6, 5]);
+    pen
+      .begin()
+      .circle(area.at, area.radius * pen.scale)
+      .fill(COLOURS.trail, 0.08)
+      .stroke(COLOURS.trail, 1.5, 0.9, [6, 5]);
   }
   if (isTrail) pen.begin().line(stops).stroke(COLOURS.ink, 5, 0.6).stroke(COLOURS.trail, 2.5);
   for (const at of stops) pen.begin().circle(at, 4).stroke(COLOURS.ink, 3, 0.8).fill(COLOURS.trail);
@@ -31,7 +35,24 @@ export function drawMarks(pen, world, { selection, area, stops = [], isTrail }) 
 
 /** @param {import("./pen.js").Pen} pen @param {Avatar} avatar */
 export function drawAvatar(pen, { at, yaw, reach }) {
-  pen.begin().circle(at, reach * pen.scale).fill(COLOURS.you, 0.04).stroke(COLOURS.you, 1, 0.5);
-  pen.begin().polygon(at, [[0, -12], [9, 9], [0, 4], [-9, 9]], yaw).stroke(COLOURS.ink, 4, 0.8).fill(COLOURS.you);
+  pen
+    .begin()
+    .circle(at, reach * pen.scale)
+    .fill(COLOURS.you, 0.04)
+    .stroke(COLOURS.you, 1, 0.5);
+  pen
+    .begin()
+    .polygon(
+      at,
+      [
+        [0, -12],
+        [9, 9],
+        [0, 4],
+        [-9, 9],
+      ],
+      yaw,
+    )
+    .stroke(COLOURS.ink, 4, 0.8)
+    .fill(COLOURS.you);
   pen.label(at, "You", { colour: COLOURS.you, weight: 600, size: 12, down: -22 });
 }

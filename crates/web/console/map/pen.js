@@ -50,14 +50,24 @@ export class Pen {
     const [sin, cos] = [Math.sin((yaw * Math.PI) / 180), Math.cos((yaw * Math.PI) / 180)];
     // `closePath` takes time in proportion to the whole shape, so the outline returns to its start instead.
     [...corners, corners[0]].forEach(([right, down], index) =>
-      this.context[index ? "lineTo" : "moveTo"](left + right * cos - down * sin, top + right * sin + down * cos));
+      this.context[index ? "lineTo" : "moveTo"](left + right * cos - down * sin, top + right * sin + down * cos),
+    );
     return this;
   }
 
   /** @param {At} at @param {number} width @param {number} depth Both in pixels. */
   box(at, width, depth, yaw = 0) {
     const [right, down] = [width / 2, depth / 2];
-    return this.polygon(at, [[-right, -down], [right, -down], [right, down], [-right, down]], yaw);
+    return this.polygon(
+      at,
+      [
+        [-right, -down],
+        [right, -down],
+        [right, down],
+        [-right, down],
+      ],
+      yaw,
+    );
   }
 
   /** @param {At[]} points */
@@ -88,7 +98,9 @@ export class Pen {
 
   /**
    * Writes centred text, unless an earlier label is in its way.
-   * @param {At} at @param {string} text @param {{ colour: string, size?: number, weight?: number, down?: number }} style
+   * @param {At} at
+   * @param {string} text
+   * @param {{ colour: string, size?: number, weight?: number, down?: number }} style
    */
   label(at, text, { colour, size = 11, weight = 500, down = 0 }) {
     if (this.#labels.length >= MOST_LABELS) return;
@@ -98,7 +110,9 @@ export class Pen {
     context.font = `${weight} ${size}px ${FONT}`;
     const [halfWidth, halfHeight] = [context.measureText(text).width / 2 + 3, size / 2 + 2];
     const area = [left - halfWidth, top - halfHeight, left + halfWidth, top + halfHeight];
-    if (this.#labels.some((other) => area[0] < other[2] && other[0] < area[2] && area[1] < other[3] && other[1] < area[3])) {
+    if (
+      this.#labels.some((other) => area[0] < other[2] && other[0] < area[2] && area[1] < other[3] && other[1] < area[3])
+    ) {
       return;
     }
     this.#labels.push(area);

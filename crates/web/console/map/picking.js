@@ -23,8 +23,11 @@ export function pick({ world, camera, layers }, left, top) {
   return (
     nearest([...shown("barricades", entities), ...shown("players", world.overview.players)], at, reach) ??
     nearest(shown("loot", loot), at, reach) ??
-    nearest(shown("objects", objects).filter((thing) => !isScenery(thing)), at, reach) ??
-    { kind: "spot", id: "", at: world.groundAt(at) }
+    nearest(
+      shown("objects", objects).filter((thing) => !isScenery(thing)),
+      at,
+      reach,
+    ) ?? { kind: "spot", id: "", at: world.groundAt(at) }
   );
 }
 
@@ -52,7 +55,10 @@ export function describe({ catalogue, overview }, thing) {
     case "spot": {
       const region = regionAt(thing.at);
       const [holder, load] = [overview.holders.get(regionKey(region)), overview.load.get(regionKey(region))];
-      return [`Region ${region.x}, ${region.z}`, `${holder ? shardName(holder) : "No shard"} · ${rate(load)} actions/s`];
+      return [
+        `Region ${region.x}, ${region.z}`,
+        `${holder ? shardName(holder) : "No shard"} · ${rate(load)} actions/s`,
+      ];
     }
   }
 }

@@ -9,7 +9,12 @@ import { COLOURS, shardColour } from "./palette.js";
 /** @typedef {import("../world/overview.js").Overview} Overview */
 
 /** Strokes, each with its width and opacity. */
-const BORDER = [[30, 0.06], [20, 0.08], [11, 0.12], [3, 0.95]];
+const BORDER = [
+  [30, 0.06],
+  [20, 0.08],
+  [11, 0.12],
+  [3, 0.95],
+];
 /** The load that gets the full colour, unless some region has more. */
 const BUSY_PER_SECOND = 20;
 const IDLE_PER_SECOND = 0.05;
@@ -33,10 +38,26 @@ export function drawShards(pen, { shards, holders, handovers }, now) {
       /** @param {number} step */
       const borders = (step) => (holders.get(key + step) ?? shard) !== shard;
       const { west, south, east, north } = regionBounds(key);
-      if (borders(-REGIONS_ACROSS)) pen.line([{ x: west, z: south }, { x: west, z: north }]);
-      if (borders(REGIONS_ACROSS)) pen.line([{ x: east, z: south }, { x: east, z: north }]);
-      if (borders(-1)) pen.line([{ x: west, z: south }, { x: east, z: south }]);
-      if (borders(1)) pen.line([{ x: west, z: north }, { x: east, z: north }]);
+      if (borders(-REGIONS_ACROSS))
+        pen.line([
+          { x: west, z: south },
+          { x: west, z: north },
+        ]);
+      if (borders(REGIONS_ACROSS))
+        pen.line([
+          { x: east, z: south },
+          { x: east, z: north },
+        ]);
+      if (borders(-1))
+        pen.line([
+          { x: west, z: south },
+          { x: east, z: south },
+        ]);
+      if (borders(1))
+        pen.line([
+          { x: west, z: north },
+          { x: east, z: north },
+        ]);
     }
     for (const [pixels, opacity] of BORDER) pen.stroke(colour, pixels, opacity);
     pen.context.restore();
@@ -44,7 +65,11 @@ export function drawShards(pen, { shards, holders, handovers }, now) {
   for (const [key, when] of handovers) {
     const holder = holders.get(key);
     const left = clamp(1 - (now - when) / HANDOVER_MS, 0, 1);
-    if (holder) pen.begin().rectangle(regionBounds(key), 1).fill(shardColour(holder), 0.6 * left);
+    if (holder)
+      pen
+        .begin()
+        .rectangle(regionBounds(key), 1)
+        .fill(shardColour(holder), 0.6 * left);
   }
 }
 
@@ -55,7 +80,10 @@ export function drawLoad(pen, { load }) {
   for (const [key, perSecond] of load) {
     if (perSecond < IDLE_PER_SECOND) continue;
     const [bounds, heat] = [regionBounds(key), Math.sqrt(perSecond / most)];
-    pen.begin().rectangle(bounds, pixels > 24 ? 3 : 0).fill(COLOURS.load, heat * clamp(0.3 / pen.scale, 0.03, 0.55));
+    pen
+      .begin()
+      .rectangle(bounds, pixels > 24 ? 3 : 0)
+      .fill(COLOURS.load, heat * clamp(0.3 / pen.scale, 0.03, 0.55));
     pen.stroke(COLOURS.load, 1, 0.25 + heat * 0.6);
     const corner = { x: bounds.west + 28 / pen.scale, z: bounds.north };
     if (pixels > 120) pen.label(corner, `${rate(perSecond)}/s`, { colour: "#fecdd3", down: 16 });

@@ -3,8 +3,21 @@
 import { clamp } from "../world/space.js";
 
 /** Red, green and blue, from the shore down and from the shore up. The deepest is the stage's background. */
-const SEA = [[38, 88, 106], [24, 60, 80], [16, 38, 55], [13, 27, 40]];
-const LAND = [[124, 122, 92], [72, 102, 74], [60, 92, 68], [70, 94, 68], [88, 100, 74], [110, 108, 88], [140, 136, 124]];
+const SEA = [
+  [38, 88, 106],
+  [24, 60, 80],
+  [16, 38, 55],
+  [13, 27, 40],
+];
+const LAND = [
+  [124, 122, 92],
+  [72, 102, 74],
+  [60, 92, 68],
+  [70, 94, 68],
+  [88, 100, 74],
+  [110, 108, 88],
+  [140, 136, 124],
+];
 const DEEP_METRES = 14;
 const LEAST_SUMMIT_METRES = 40;
 const CONTOUR_METRES = 10;
@@ -13,11 +26,12 @@ const CONTOUR_OFFSET_METRES = 3.45;
 const STEPS = 256;
 
 /** @param {number[][]} stops */
-const ramp = (stops) => new Float32Array(STEPS * 3).map((_, index) => {
-  const along = (Math.floor(index / 3) / STEPS) * (stops.length - 1);
-  const [from, to] = [stops[Math.floor(along)][index % 3], stops[Math.floor(along) + 1][index % 3]];
-  return from + (to - from) * (along % 1);
-});
+const ramp = (stops) =>
+  new Float32Array(STEPS * 3).map((_, index) => {
+    const along = (Math.floor(index / 3) / STEPS) * (stops.length - 1);
+    const [from, to] = [stops[Math.floor(along)][index % 3], stops[Math.floor(along) + 1][index % 3]];
+    return from + (to - from) * (along % 1);
+  });
 const [SEA_RAMP, LAND_RAMP] = [ramp(SEA), ramp(LAND)];
 
 export class Relief {
@@ -60,7 +74,13 @@ export class Relief {
     return { image: canvas, bounds };
   }
 
-  /** @param {Uint8ClampedArray} pixels @param {number} offset @param {number} column @param {number} row @param {number} scale */
+  /**
+   * @param {Uint8ClampedArray} pixels
+   * @param {number} offset
+   * @param {number} column
+   * @param {number} row
+   * @param {number} scale
+   */
   #paintPixel(pixels, offset, column, row, scale) {
     const terrain = this.#terrain;
     const metres = terrain.sample(terrain.heights, column, row);

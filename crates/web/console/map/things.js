@@ -12,14 +12,22 @@ import { COLOURS, entityColour } from "./palette.js";
 const LONGEST_RANGE_METRES = 256;
 /** Further than this between two overviews is no walk. */
 const LONGEST_TAIL_METRES = 40;
-const BOLT = [[0.15, -0.7], [-0.42, 0.12], [-0.04, 0.12], [-0.15, 0.7], [0.42, -0.12], [0.04, -0.12]];
+const BOLT = [
+  [0.15, -0.7],
+  [-0.42, 0.12],
+  [-0.04, 0.12],
+  [-0.15, 0.7],
+  [0.42, -0.12],
+  [0.04, -0.12],
+];
 /** Pixels a metre from which each kind is named. */
 const NAMED_FROM = { players: 1.5, machines: 6, entities: 7, objects: 7, loot: 16 };
 
 /** The consumers in view that a generator reaches. @param {World} world @param {Entity} generator */
 export const consumersOf = (world, { at, entity }) =>
-  [...world.mirror.entities.values()]
-    .filter((other) => other.entity.power && distance(other.at, at) < (entity.generator?.range ?? 0));
+  [...world.mirror.entities.values()].filter(
+    (other) => other.entity.power && distance(other.at, at) < (entity.generator?.range ?? 0),
+  );
 
 /** @param {Pen} pen @param {World} world */
 export function drawLoot(pen, { mirror }) {
@@ -46,8 +54,19 @@ export function drawBarricades(pen, { mirror }) {
     const isFaint = entity.structure || (entity.plain && !entity.power) || entity.door?.open;
     pen.stroke(COLOURS.ink, 2, 0.7).fill(entity.fitting?.locks ? COLOURS.load : colour, isFaint ? 0.6 : 1);
     if (size < 8) continue;
-    if (entity.generator) pen.begin().polygon(at, BOLT.map((corner) => corner.map((part) => part * size * 0.7))).fill(COLOURS.ink);
-    if (entity.storage) pen.begin().box(at, size * 0.55, size * 0.14, yaw).fill(COLOURS.ink, 0.7);
+    if (entity.generator)
+      pen
+        .begin()
+        .polygon(
+          at,
+          BOLT.map((corner) => corner.map((part) => part * size * 0.7)),
+        )
+        .fill(COLOURS.ink);
+    if (entity.storage)
+      pen
+        .begin()
+        .box(at, size * 0.55, size * 0.14, yaw)
+        .fill(COLOURS.ink, 0.7);
   }
 }
 
@@ -71,7 +90,11 @@ export function drawPower(pen, world) {
 export function drawPlayers(pen, players) {
   const radius = clamp(2.8 + pen.scale * 0.7, 3, 6);
   for (const { at, before } of players) {
-    if (distanceAcross(at, before) < LONGEST_TAIL_METRES) pen.begin().line([before, at]).stroke(COLOURS.player, radius * 0.7, 0.3);
+    if (distanceAcross(at, before) < LONGEST_TAIL_METRES)
+      pen
+        .begin()
+        .line([before, at])
+        .stroke(COLOURS.player, radius * 0.7, 0.3);
     pen.begin().circle(at, radius).stroke(COLOURS.ink, 3, 0.8).fill(COLOURS.player);
   }
 }
@@ -86,7 +109,12 @@ export function namePlaces(pen, { catalogue, isInstance }) {
   }
 }
 
-/** @param {Pen} pen @param {World} world @param {Set<string>} layers @param {import("../world/overview.js").Player[]} players */
+/**
+ * @param {Pen} pen
+ * @param {World} world
+ * @param {Set<string>} layers
+ * @param {import("../world/overview.js").Player[]} players
+ */
 export function nameThings(pen, { mirror, catalogue, isInstance }, layers, players) {
   if (pen.scale >= NAMED_FROM.players) {
     for (const { id, at } of players) pen.label(at, clip(id, 24), { colour: COLOURS.player, down: -14 });

@@ -126,7 +126,9 @@ export class MapView extends EventTarget {
     const pen = new Pen(this.canvas, camera);
     if (!world) return;
     const { overview } = world;
-    const players = layers.has("players") ? pen.visible(overview.players.values()).filter(({ id }) => id !== avatar?.id) : [];
+    const players = layers.has("players")
+      ? pen.visible(overview.players.values()).filter(({ id }) => id !== avatar?.id)
+      : [];
     overview.forgetOldHandovers(Date.now());
     if (overview.handovers.size) this.#fade();
     if (layers.has("shards")) drawShards(pen, overview, Date.now());

@@ -23,7 +23,8 @@ export function clusterPage({ root, signal, desk }) {
   const live = new Live(signal, REFRESH_MS, () => desk.gateway.call("AdminService/GetStatus", {}), draw);
 
   function draw() {
-    render(status,
+    render(
+      status,
       heading("Cluster", "Health", live.value && !live.error && verdict(live.value)),
       live.show(({ maps = [], shards = [], gateways = [] }) => {
         const shares = maps.flatMap((map) => map.shares ?? []);
@@ -37,11 +38,23 @@ export function clusterPage({ root, signal, desk }) {
           }),
           section("Maps", maps.length ? mapTable(desk, maps, live.refresh) : empty("There is no map yet.")),
           section("Shards", shards.length ? shardTable(shards, shares) : empty("No shard is running.")),
-          section("Gateways", table(["Gateway", ">Players", ">Streams", ">Slow clients resynchronised", ">Requests turned away"],
-            gateways.map(({ id = "", players, streams, resyncs, overloads }) =>
-              [id, h("code", {}, id), number(players), number(streams), number(resyncs), number(overloads)]))),
+          section(
+            "Gateways",
+            table(
+              ["Gateway", ">Players", ">Streams", ">Slow clients resynchronised", ">Requests turned away"],
+              gateways.map(({ id = "", players, streams, resyncs, overloads }) => [
+                id,
+                h("code", {}, id),
+                number(players),
+                number(streams),
+                number(resyncs),
+                number(overloads),
+              ]),
+            ),
+          ),
         ];
-      }));
+      }),
+    );
   }
   draw();
 }
@@ -56,33 +69,56 @@ function verdict({ maps = [] }) {
 function mapTable(desk, maps, refresh) {
   const all = maps.map(({ map = {} }) => map);
   const done = () => [refresh, desk.atlas.refresh].forEach((now) => now());
-  return table(["Map", "State", "Regions by shard", "Power service", ">Players", ">Actions/s", ">"],
+  return table(
+    ["Map", "State", "Regions by shard", "Power service", ">Players", ">Actions/s", ">"],
     maps.map(({ map = {}, players, shares = [], unservedRegions, power }) => [
       `${map.id}`,
-      [link(map.name ?? "", () => (desk.atlas.choose(map.name ?? ""), desk.open("Map"))), Boolean(map.homeMapId) && h("span.detail", {}, " instance")],
+      [
+        link(map.name ?? "", () => (desk.atlas.choose(map.name ?? ""), desk.open("Map"))),
+        Boolean(map.homeMapId) && h("span.detail", {}, " instance"),
+      ],
       unservedRegions ? badge(`${number(unservedRegions)} unserved`, "bad") : badge("Served", "good"),
-      h("div.shares", {}, shares.filter(({ regions }) => regions).map(({ shard = "", regions = 0 }) =>
-        h("span", { title: `${shardName(shard)}: ${count(regions, "region")}`, style: { "--colour": shardColour(shard), flex: regions } }))),
+      h(
+        "div.shares",
+        {},
+        shares
+          .filter(({ regions }) => regions)
+          .map(({ shard = "", regions = 0 }) =>
+            h("span", {
+              title: `${shardName(shard)}: ${count(regions, "region")}`,
+              style: { "--colour": shardColour(shard), flex: regions },
+            }),
+          ),
+      ),
       power ? h("code", {}, power) : badge("None", "warn"),
       number(players),
       rate(sum(shares, ({ actionsPerSecond }) => actionsPerSecond)),
       actions(
         !map.homeMapId && button("Wipe…", () => wipe(desk.gateway, map).then(done), "danger"),
-        button("Delete…", () => remove(desk.gateway, map, all).then(done), "danger")),
-    ]));
+        button("Delete…", () => remove(desk.gateway, map, all).then(done), "danger"),
+      ),
+    ]),
+  );
 }
 
 /** @param {V1.ShardStatus[]} shards @param {V1.ShareStatus[]} allShares */
 function shardTable(shards, allShares) {
-  return table(["Shard", "State", "Address", "Serves", ">Regions", ">Player records", ">Actions/s", ">Commit lag"],
+  return table(
+    ["Shard", "State", "Address", "Serves", ">Regions", ">Player records", ">Actions/s", ">Commit lag"],
     shards.map(({ id = "", address, map, draining, records, commitLagMs, silentMs }) => {
       const shares = allShares.filter(({ shard }) => shard === id);
-      const [held, planned] = [sum(shares, ({ regions }) => regions), sum(shares, ({ plannedRegions }) => plannedRegions)];
+      const [held, planned] = [
+        sum(shares, ({ regions }) => regions),
+        sum(shares, ({ plannedRegions }) => plannedRegions),
+      ];
       return [
         id,
         h("span", { title: id }, swatch(shardColour(id)), shardName(id)),
-        Number(silentMs) > SILENT_MS ? badge(`Silent for ${number(Number(silentMs) / 1000)} s`, "warn")
-          : draining ? badge("Draining", "warn") : badge("Live", "good"),
+        Number(silentMs) > SILENT_MS
+          ? badge(`Silent for ${number(Number(silentMs) / 1000)} s`, "warn")
+          : draining
+            ? badge("Draining", "warn")
+            : badge("Live", "good"),
         h("code", {}, address),
         map || "Any map",
         held === planned ? number(held) : `${number(held)} → ${number(planned)}`,
@@ -90,5 +126,6 @@ function shardTable(shards, allShares) {
         rate(sum(shares, ({ actionsPerSecond }) => actionsPerSecond)),
         `${number(commitLagMs)} ms`,
       ];
-    }));
+    }),
+  );
 }

@@ -19,19 +19,31 @@ function report(done, { finished, destroyedItems, players } = {}) {
   toast(`${done}: ${outcome}.${finished ? "" : " The rest goes on in the background."}`);
 }
 
-/** The request names the map's id, so that a repeat never wipes its successor. @param {Gateway} gateway @param {V1.MapInfo} map */
-export const wipe = (gateway, { name = "", id: mapId }) => ask({
-  title: `Wipe ${name}`,
-  text: `Its loot, barricades, vehicles and instances are destroyed, and its world starts afresh. ${TRAVELLED}`,
-  fields: [nameField(name), h("label.check", {}, h("input", { type: "checkbox", name: "keep" }), "Players keep what they carry")],
-  verb: "Wipe",
-  isDangerous: true,
-  isComplete: ({ typed }) => typed === name,
-  async run({ keep }) {
-    const { ending } = await gateway.call("AdminService/WipeMap", { map: name, mapId, keepInventories: Boolean(keep) });
-    report(`Wiped ${name}`, ending);
-  },
-});
+/**
+ * The request names the map's id, so that a repeat never wipes its successor.
+ * @param {Gateway} gateway
+ * @param {V1.MapInfo} map
+ */
+export const wipe = (gateway, { name = "", id: mapId }) =>
+  ask({
+    title: `Wipe ${name}`,
+    text: `Its loot, barricades, vehicles and instances are destroyed, and its world starts afresh. ${TRAVELLED}`,
+    fields: [
+      nameField(name),
+      h("label.check", {}, h("input", { type: "checkbox", name: "keep" }), "Players keep what they carry"),
+    ],
+    verb: "Wipe",
+    isDangerous: true,
+    isComplete: ({ typed }) => typed === name,
+    async run({ keep }) {
+      const { ending } = await gateway.call("AdminService/WipeMap", {
+        map: name,
+        mapId,
+        keepInventories: Boolean(keep),
+      });
+      report(`Wiped ${name}`, ending);
+    },
+  });
 
 /** @param {Gateway} gateway @param {V1.MapInfo} map @param {V1.MapInfo[]} maps */
 export function remove(gateway, { name = "", id: mapId, homeMapId }, maps) {
@@ -42,7 +54,14 @@ export function remove(gateway, { name = "", id: mapId, homeMapId }, maps) {
     fields: [
       nameField(name),
       refuges.length > 0 &&
-        field("Its players go to", h("select", { name: "moveTo" }, refuges.map((other) => h("option", {}, other.name)))),
+        field(
+          "Its players go to",
+          h(
+            "select",
+            { name: "moveTo" },
+            refuges.map((other) => h("option", {}, other.name)),
+          ),
+        ),
     ],
     verb: "Delete",
     isDangerous: true,

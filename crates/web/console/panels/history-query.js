@@ -45,23 +45,43 @@ export function queryForm({ desk, world }, query) {
 
   function draw() {
     const { label, pattern } = SUBJECTS[subject];
-    const value = subject === "area"
-      ? coordinates(query.area ? point(query.area.centre) : world.groundAt(desk.view.camera))
-      : query[subject];
-    render(form,
-      h("div.segments", { role: "group", "aria-label": "History of" }, NAMES.map((name) =>
-        h("button", { type: "button", "aria-pressed": `${name === subject}`, onclick: () => ((subject = name), draw()) },
-          SUBJECTS[name].title))),
-      h("div.inputs", { "data-key": subject },
+    const value =
+      subject === "area"
+        ? coordinates(query.area ? point(query.area.centre) : world.groundAt(desk.view.camera))
+        : query[subject];
+    render(
+      form,
+      h(
+        "div.segments",
+        { role: "group", "aria-label": "History of" },
+        NAMES.map((name) =>
+          h(
+            "button",
+            { type: "button", "aria-pressed": `${name === subject}`, onclick: () => ((subject = name), draw()) },
+            SUBJECTS[name].title,
+          ),
+        ),
+      ),
+      h(
+        "div.inputs",
+        { "data-key": subject },
         field(label, h("input", { name: "value", value, pattern, required: true, spellcheck: "false" })),
         subject === "area" &&
-          field("Radius, m", h("input", { name: "radius", type: "number", min: 1, required: true, value: query.area?.radius ?? 50 })),
-        h("button.button.primary", { type: "submit" }, "Search")),
+          field(
+            "Radius, m",
+            h("input", { name: "radius", type: "number", min: 1, required: true, value: query.area?.radius ?? 50 }),
+          ),
+        h("button.button.primary", { type: "submit" }, "Search"),
+      ),
       hasTimes
-        ? h("div.inputs.times", { "data-key": "times" },
-          field("From", h("input", { name: "since", type: "datetime-local", value: localTime(query.sinceUnixMs) })),
-          field("Until", h("input", { name: "until", type: "datetime-local", value: localTime(query.untilUnixMs) })))
-        : h("button.link", { type: "button", onclick: () => ((hasTimes = true), draw()) }, "Limit the time"));
+        ? h(
+            "div.inputs.times",
+            { "data-key": "times" },
+            field("From", h("input", { name: "since", type: "datetime-local", value: localTime(query.sinceUnixMs) })),
+            field("Until", h("input", { name: "until", type: "datetime-local", value: localTime(query.untilUnixMs) })),
+          )
+        : h("button.link", { type: "button", onclick: () => ((hasTimes = true), draw()) }, "Limit the time"),
+    );
   }
   form.onsubmit = (event) => {
     event.preventDefault();

@@ -9,7 +9,11 @@ import { point } from "../world/space.js";
 /** @typedef {import("../ui/dom.js").Part} Part */
 
 /** The causes whose own word says too little. */
-const CAUSES = new Map([["loot", "Spawned as loot"], ["taken", "Picked up"], ["death", "Lost in a death"]]);
+const CAUSES = new Map([
+  ["loot", "Spawned as loot"],
+  ["taken", "Picked up"],
+  ["death", "Lost in a death"],
+]);
 
 /** @param {V1.ItemMove} move */
 export const nameOf = ({ name, asset }) => name || `Asset ${asset ?? 0}`;
@@ -42,16 +46,25 @@ export function moveLine(mount, move, namesItem) {
   const { item, from, to, player, sender, amountBefore, amount } = move;
   const stays = JSON.stringify(from) === JSON.stringify(to);
   const actor = sender || (player !== from?.player && player !== to?.player && player);
-  return h("li", { "data-key": `${item}:${move.number}` },
-    h("p.what", {},
+  return h(
+    "li",
+    { "data-key": `${item}:${move.number}` },
+    h(
+      "p.what",
+      {},
       h("strong", {}, causeOf(move)),
       namesItem && link(nameOf(move), () => mount.desk.showHistory({ item })),
-      h("time", {}, moment(move.unixMs))),
-    h("p.detail", {},
+      h("time", {}, moment(move.unixMs)),
+    ),
+    h(
+      "p.detail",
+      {},
       from && !stays && ["From ", placeOf(mount, move, from)],
       to && [stays ? (to.player ? "With " : "In ") : from ? " to " : "To ", placeOf(mount, move, to)],
       from && to && amountBefore !== amount && ` · amount ${amountBefore ?? 0} to ${amount ?? 0}`,
-      actor && [" · by ", h("bdi", {}, actor)]));
+      actor && [" · by ", h("bdi", {}, actor)],
+    ),
+  );
 }
 
 /**
@@ -61,15 +74,21 @@ export function moveLine(mount, move, namesItem) {
 export function itemStory(mount, moves, reachesNow) {
   const [last, first] = [moves[0], moves[moves.length - 1]];
   const start = positionOf(first);
-  const holders = new Set([...moves].reverse().flatMap(({ from, to }) => [from?.player ?? [], to?.player ?? []].flat()));
+  const holders = new Set(
+    [...moves].reverse().flatMap(({ from, to }) => [from?.player ?? [], to?.player ?? []].flat()),
+  );
   return facts({
-    Now: reachesNow && (last.to
-      ? [last.to.player ? "With " : last.to.ground ? "On " : "In ", placeOf(mount, last, last.to)]
-      : `Gone: ${causeOf(last).toLowerCase()} at ${moment(last.unixMs)}`),
+    Now:
+      reachesNow &&
+      (last.to
+        ? [last.to.player ? "With " : last.to.ground ? "On " : "In ", placeOf(mount, last, last.to)]
+        : `Gone: ${causeOf(last).toLowerCase()} at ${moment(last.unixMs)}`),
     Origin: first.from
       ? "Before the moves below"
       : `${causeOf(first)}${start ? ` ${whereabouts(mount, first, start)}` : ""}, ${moment(first.unixMs)}`,
-    "Held by": holders.size === 0 ? "Nobody"
-      : [...holders].map((player, index) => [index > 0 && ", ", link(player, () => mount.desk.showPlayer(player))]),
+    "Held by":
+      holders.size === 0
+        ? "Nobody"
+        : [...holders].map((player, index) => [index > 0 && ", ", link(player, () => mount.desk.showPlayer(player))]),
   });
 }

@@ -34,7 +34,11 @@ function showMoves(mount, query) {
   async function loadPage() {
     draw(loading());
     try {
-      const page = await desk.gateway.call("AdminService/GetHistory", { ...query, limit: PAGE_MOVES, page: last?.nextPage });
+      const page = await desk.gateway.call("AdminService/GetHistory", {
+        ...query,
+        limit: PAGE_MOVES,
+        page: last?.nextPage,
+      });
       if (signal.aborted) return;
       moves.push(...(page.moves ?? []));
       markMoves(mount, query, moves, !last);
@@ -52,23 +56,46 @@ function showMoves(mount, query) {
     const { item } = query;
     /** @param {boolean} isDone */
     const again = (isDone) => isDone && desk.showHistory(query);
-    render(root,
-      item && moves.length > 0 && h("section.card", { "aria-label": "Story", "data-key": "story" },
-        h("h3.title", {}, h("bdi", {}, nameOf(moves[0])), h("span.detail", {}, `item ${item}`)),
-        itemStory(mount, moves, !query.untilUnixMs),
-        moves[0].to && actions(
-          button("Return to a player…", () => returnItem(desk.gateway, item).then(again)),
-          !moves[0].to.confiscated && button("Confiscate…", () => confiscate(desk.gateway, item).then(again), "danger"))),
-      moves.length > 0 && section("Moves", h("ol.timeline", {}, moves.map((move) => moveLine(mount, move, !item)))),
+    render(
+      root,
+      item &&
+        moves.length > 0 &&
+        h(
+          "section.card",
+          { "aria-label": "Story", "data-key": "story" },
+          h("h3.title", {}, h("bdi", {}, nameOf(moves[0])), h("span.detail", {}, `item ${item}`)),
+          itemStory(mount, moves, !query.untilUnixMs),
+          moves[0].to &&
+            actions(
+              button("Return to a player…", () => returnItem(desk.gateway, item).then(again)),
+              !moves[0].to.confiscated &&
+                button("Confiscate…", () => confiscate(desk.gateway, item).then(again), "danger"),
+            ),
+        ),
+      moves.length > 0 &&
+        section(
+          "Moves",
+          h(
+            "ol.timeline",
+            {},
+            moves.map((move) => moveLine(mount, move, !item)),
+          ),
+        ),
       foot,
-      last?.prunedUntilUnixMs && empty(`Moves up to ${moment(last.prunedUntilUnixMs)} may have been pruned from the ledger.`));
+      last?.prunedUntilUnixMs &&
+        empty(`Moves up to ${moment(last.prunedUntilUnixMs)} may have been pruned from the ledger.`),
+    );
   }
   loadPage();
 }
 
 /** @param {MapMount} mount @param {Query} query @param {V1.ItemMove[]} moves @param {boolean} bringsIntoView */
 function markMoves({ desk: { view }, world }, { item, area }, moves, bringsIntoView) {
-  const stops = moves.filter(({ mapId }) => mapId === world.info.id).flatMap((move) => positionOf(move) ?? []).map(point).reverse();
+  const stops = moves
+    .filter(({ mapId }) => mapId === world.info.id)
+    .flatMap((move) => positionOf(move) ?? [])
+    .map(point)
+    .reverse();
   const circle = area && { at: point(area.centre), radius: area.radius ?? 0 };
   view.mark({ stops, isTrail: Boolean(item), area: circle });
   if (!bringsIntoView) return;

@@ -25,20 +25,30 @@ export function inspectorPanel(mount, thing) {
 function lootPanel({ root, signal, desk, world }, loot) {
   const { item = {} } = loot.ground;
   const [name, kind] = describe(world, loot);
-  const draw = () => render(root,
-    heading(kind, name, button("Close", () => desk.open("Map"), "small")),
-    !world.find(loot) && world.interest.has(loot.region) && empty("It no longer lies here. Its history says where it went."),
-    facts({
-      Item: loot.id,
-      Category: capital(world.catalogue.asset(item.asset).category ?? ""),
-      Holds: world.catalogue.contents(item),
-      Quality: `${item.quality ?? 0}%`,
-      Where: capital(world.whereabouts(loot.at)),
-      Position: coordinates(loot.at),
-    }),
-    actions(
-      button("Show history", () => desk.showHistory({ item: loot.id }), "primary"),
-      button("Confiscate…", () => confiscate(desk.gateway, loot.id), "danger")));
+  const draw = () =>
+    render(
+      root,
+      heading(
+        kind,
+        name,
+        button("Close", () => desk.open("Map"), "small"),
+      ),
+      !world.find(loot) &&
+        world.interest.has(loot.region) &&
+        empty("It no longer lies here. Its history says where it went."),
+      facts({
+        Item: loot.id,
+        Category: capital(world.catalogue.asset(item.asset).category ?? ""),
+        Holds: world.catalogue.contents(item),
+        Quality: `${item.quality ?? 0}%`,
+        Where: capital(world.whereabouts(loot.at)),
+        Position: coordinates(loot.at),
+      }),
+      actions(
+        button("Show history", () => desk.showHistory({ item: loot.id }), "primary"),
+        button("Confiscate…", () => confiscate(desk.gateway, loot.id), "danger"),
+      ),
+    );
   world.addEventListener("change", draw, { signal });
   draw();
 }
@@ -47,10 +57,16 @@ function lootPanel({ root, signal, desk, world }, loot) {
 function objectPanel({ root, desk, world }, placed) {
   const [name, kind] = describe(world, placed);
   const { asset = {} } = placed.object;
-  render(root,
-    heading(kind, name, button("Close", () => desk.open("Map"), "small")),
+  render(
+    root,
+    heading(
+      kind,
+      name,
+      button("Close", () => desk.open("Map"), "small"),
+    ),
     facts({ Object: placed.id, Asset: asset.guid || asset.id, Position: coordinates(placed.at) }),
-    actions(button("Inspect the area", () => desk.inspect({ kind: "spot", id: "", at: placed.at }))));
+    actions(button("Inspect the area", () => desk.inspect({ kind: "spot", id: "", at: placed.at }))),
+  );
 }
 
 /** @param {MapMount} mount @param {import("../world/world.js").Spot} spot */
@@ -65,23 +81,45 @@ function spotPanel({ root, signal, desk, world }, spot) {
   };
   const draw = () => {
     const holder = world.overview.holders.get(regionKey(region));
-    render(root,
-      heading("Area", capital(world.whereabouts(at)), button("Close", () => desk.open("Map"), "small")),
+    render(
+      root,
+      heading(
+        "Area",
+        capital(world.whereabouts(at)),
+        button("Close", () => desk.open("Map"), "small"),
+      ),
       facts({
         Position: coordinates(at),
         Region: `${region.x}, ${region.z}`,
         "Held by": holder && shardName(holder),
         Load: `${rate(world.overview.load.get(regionKey(region)))} actions/s`,
       }),
-      section("Around this spot",
-        field("Radius", h("select", { onchange: (event) => choose(Number(event.target.value)) },
-          RADII_METRES.map((value) => h("option", { value, selected: value === radius }, `${value} m`)))),
+      section(
+        "Around this spot",
+        field(
+          "Radius",
+          h(
+            "select",
+            { onchange: (event) => choose(Number(event.target.value)) },
+            RADII_METRES.map((value) => h("option", { value, selected: value === radius }, `${value} m`)),
+          ),
+        ),
         actions(
           button("Show history", () => desk.showHistory({ map, area: { centre: at, radius } }), "primary"),
-          button("Clear the circle…", () =>
-            clear(desk.gateway, { map, sphere: { centre: at, radius } }, `within ${radius} m of ${coordinates(at)}`), "danger"),
-          button("Clear the region…", () =>
-            clear(desk.gateway, { map, region }, `in region ${region.x}, ${region.z}`), "danger"))));
+          button(
+            "Clear the circle…",
+            () =>
+              clear(desk.gateway, { map, sphere: { centre: at, radius } }, `within ${radius} m of ${coordinates(at)}`),
+            "danger",
+          ),
+          button(
+            "Clear the region…",
+            () => clear(desk.gateway, { map, region }, `in region ${region.x}, ${region.z}`),
+            "danger",
+          ),
+        ),
+      ),
+    );
   };
   world.addEventListener("change", draw, { signal });
   choose(radius);

@@ -23,7 +23,10 @@ export class Live {
     });
   }
 
-  /** The last answer, under the error that has come since, if any. @param {(value: T) => import("../ui/dom.js").Part[]} draw */
+  /**
+   * The last answer, under the error that has come since, if any.
+   * @param {(value: T) => import("../ui/dom.js").Part[]} draw
+   */
   show(draw) {
     if (this.value === undefined) return [this.error ? failure(this.error) : loading()];
     return [this.error ? failure(this.error) : undefined, ...draw(this.value)];

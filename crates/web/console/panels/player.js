@@ -21,30 +21,51 @@ export function playerPanel({ root, signal, desk, world }, id) {
   function details({ mapId, pose, status = {} }) {
     const at = world.overview.players.get(id)?.at ?? point(pose?.position);
     const map = desk.atlas.maps?.find((info) => info.id === mapId)?.name;
-    return section("Details", facts({
-      State: status.dead ? "Dead" : status.arrested ? "Arrested" : "Alive",
-      Where: map === world.name
-        ? link(capital(world.whereabouts(at)), () => view.camera.moveTo(at, Math.max(view.camera.scale, CLOSE_SCALE)))
-        : map ? `On ${map}` : "On no map",
-      Position: coordinates(at),
-      Group: status.group,
-      "Items found": number(status.itemsFound),
-    }));
+    return section(
+      "Details",
+      facts({
+        State: status.dead ? "Dead" : status.arrested ? "Arrested" : "Alive",
+        Where:
+          map === world.name
+            ? link(capital(world.whereabouts(at)), () =>
+                view.camera.moveTo(at, Math.max(view.camera.scale, CLOSE_SCALE)),
+              )
+            : map
+              ? `On ${map}`
+              : "On no map",
+        Position: coordinates(at),
+        Group: status.group,
+        "Items found": number(status.itemsFound),
+      }),
+    );
   }
 
   function draw() {
-    render(root,
-      heading("Player", id, button("Close", () => desk.open("Map"), "small")),
+    render(
+      root,
+      heading(
+        "Player",
+        id,
+        button("Close", () => desk.open("Map"), "small"),
+      ),
       live.show(({ player = {} }) => [
-        h("div.sheets", {}, inventory(world.catalogue, player, { onPick: ({ item }) => desk.showHistory({ item: item?.id }) })),
+        h(
+          "div.sheets",
+          {},
+          inventory(world.catalogue, player, { onPick: ({ item }) => desk.showHistory({ item: item?.id }) }),
+        ),
         h("p.more", {}, player.items ? "Choose an item to see its history." : "They carry nothing."),
         details(player),
       ]),
-      h("div.actions", { "data-key": "actions" },
+      h(
+        "div.actions",
+        { "data-key": "actions" },
         button("Show history", () => desk.showHistory({ player: id }), "primary"),
         button("Kick…", () => kick(gateway, id), "danger"),
         button("Ban…", () => ban(gateway, id), "danger"),
-        button("Remove barricades…", () => removeBarricades(gateway, world.name, id), "danger")));
+        button("Remove barricades…", () => removeBarricades(gateway, world.name, id), "danger"),
+      ),
+    );
   }
   draw();
 }

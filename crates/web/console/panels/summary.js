@@ -19,18 +19,38 @@ const PLACE_SCALE = 4;
 export function summaryPanel({ root, signal, desk, world }) {
   const { camera } = desk.view;
 
-  /** Those nearest the middle, in an order that holds still. @param {string} title @param {Thing[]} things @param {string} none */
+  /**
+   * Those nearest the middle, in an order that holds still.
+   * @param {string} title
+   * @param {Thing[]} things
+   * @param {string} none
+   */
   const list = (title, things, none) => {
-    const shown = things.sort((a, b) => distanceAcross(a.at, camera) - distanceAcross(b.at, camera)).slice(0, MOST_ROWS);
+    const shown = things
+      .sort((a, b) => distanceAcross(a.at, camera) - distanceAcross(b.at, camera))
+      .slice(0, MOST_ROWS);
     shown.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
-    return section(title,
-      h("div.rows", {}, shown.map((thing) => {
-        const [name, state] = describe(world, thing);
-        const colour = thing.kind === "entity" ? entityColour(thing.entity) : COLOURS[thing.kind === "loot" ? "loot" : "player"];
-        return row(thing.id, colour, name, thing.kind === "entity" && thing.entity.generator ? state : world.whereabouts(thing.at), () => desk.inspect(thing));
-      })),
+    return section(
+      title,
+      h(
+        "div.rows",
+        {},
+        shown.map((thing) => {
+          const [name, state] = describe(world, thing);
+          const colour =
+            thing.kind === "entity" ? entityColour(thing.entity) : COLOURS[thing.kind === "loot" ? "loot" : "player"];
+          return row(
+            thing.id,
+            colour,
+            name,
+            thing.kind === "entity" && thing.entity.generator ? state : world.whereabouts(thing.at),
+            () => desk.inspect(thing),
+          );
+        }),
+      ),
       things.length === 0 && empty(none),
-      things.length > MOST_ROWS && h("p.more", {}, `and ${number(things.length - MOST_ROWS)} more`));
+      things.length > MOST_ROWS && h("p.more", {}, `and ${number(things.length - MOST_ROWS)} more`),
+    );
   };
 
   const draw = () => {
@@ -39,9 +59,12 @@ export function summaryPanel({ root, signal, desk, world }) {
     /** @template {Thing} T @param {Map<string, T>} things */
     const inView = (things) => [...things.values()].filter(({ at }) => contains(bounds, at));
     const players = inView(overview.players);
-    const usable = inView(mirror.entities).filter(({ entity }) => entity.storage || entity.generator || entity.vehicleBody);
+    const usable = inView(mirror.entities).filter(
+      ({ entity }) => entity.storage || entity.generator || entity.vehicleBody,
+    );
     const none = interest.size ? "None in view." : "Zoom in to see them.";
-    render(root,
+    render(
+      root,
       heading(world.isInstance ? "Instance" : "Map", world.name),
       Boolean(world.error) && failure(world.error),
       stats({
@@ -49,12 +72,28 @@ export function summaryPanel({ root, signal, desk, world }) {
         "Actions/s": rate([...overview.load.values()].reduce((sum, load) => sum + load, 0)),
         Shards: number(overview.shards.length),
       }),
-      catalogue.places.length > 0 && section("Places", h("div.chips", {},
-        catalogue.places.filter(({ name }) => !world.isInstance || name.startsWith("ZONE_")).slice(0, MOST_PLACES).map(({ name, at }) =>
-          h("button.chip", { type: "button", onclick: () => camera.moveTo(at, Math.max(camera.scale, PLACE_SCALE)) }, name)))),
+      catalogue.places.length > 0 &&
+        section(
+          "Places",
+          h(
+            "div.chips",
+            {},
+            catalogue.places
+              .filter(({ name }) => !world.isInstance || name.startsWith("ZONE_"))
+              .slice(0, MOST_PLACES)
+              .map(({ name, at }) =>
+                h(
+                  "button.chip",
+                  { type: "button", onclick: () => camera.moveTo(at, Math.max(camera.scale, PLACE_SCALE)) },
+                  name,
+                ),
+              ),
+          ),
+        ),
       list("Players", players, "Nobody is in view."),
       list("Containers and generators", usable, none),
-      list("On the ground", inView(mirror.loot), none));
+      list("On the ground", inView(mirror.loot), none),
+    );
   };
   world.addEventListener("change", gathered(REFRESH_MS, draw), { signal });
   draw();

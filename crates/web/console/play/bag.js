@@ -8,7 +8,10 @@ import { clamp } from "../world/space.js";
 export class Bag {
   /** The id of the chosen item. @type {string | undefined} */
   #chosen;
-  /** The item under the pointer, and how far from its corner it is held. @type {{ held: V1.HeldItem, left: number, top: number } | undefined} */
+  /**
+   * The item under the pointer, and how far from its corner it is held.
+   * @type {{ held: V1.HeldItem, left: number, top: number } | undefined}
+   */
   #drag;
   /** Where the dragged item would land. @type {{ page: V1.Page, x: number, y: number } | undefined} */
   #landing;
@@ -40,10 +43,18 @@ export class Bag {
     const [hands, ...others] = inventory(catalogue, player, handling);
     const chosen = [...(player.items ?? []), ...(container?.items ?? [])].find(({ item }) => item?.id === this.#chosen);
     return [
-      h("div.sheets", { "data-key": "sheets" }, hands,
-        container && grid(catalogue, title, "PAGE_CONTAINER", container.size ?? {}, container.items ?? [], handling), others),
-      h("div.chosen", { "data-key": "chosen" },
-        chosen ? this.#choices(chosen) : h("p.more", {}, "Drag an item to move it, or choose it for more.")),
+      h(
+        "div.sheets",
+        { "data-key": "sheets" },
+        hands,
+        container && grid(catalogue, title, "PAGE_CONTAINER", container.size ?? {}, container.items ?? [], handling),
+        others,
+      ),
+      h(
+        "div.chosen",
+        { "data-key": "chosen" },
+        chosen ? this.#choices(chosen) : h("p.more", {}, "Drag an item to move it, or choose it for more."),
+      ),
     ];
   }
 
@@ -52,15 +63,20 @@ export class Bag {
     const { desk, world } = this.#mount;
     const [item, isStored] = [held.item?.id, held.page === "PAGE_CONTAINER"];
     /** @param {string} label @param {V1.Action} action */
-    const choice = (label, action, usesContainer = isStored) => button(label, () => this.#act(action, usesContainer), "small");
+    const choice = (label, action, usesContainer = isStored) =>
+      button(label, () => this.#act(action, usesContainer), "small");
     return [
       h("bdi.label", {}, world.catalogue.name(held.item?.asset)),
-      ...(held.worn ? [choice("Take off", { takeOff: { garment: held.worn } })] : [
-        isStored ? choice("Take out", { move: { item } })
-          : this.#game.session.container && choice("Store", { move: { item, to: { page: "PAGE_CONTAINER" } } }, true),
-        world.catalogue.asset(held.item?.asset).garment && choice("Wear", { wear: { item } }),
-        choice("Drop", { drop: { item } }),
-      ]),
+      ...(held.worn
+        ? [choice("Take off", { takeOff: { garment: held.worn } })]
+        : [
+            isStored
+              ? choice("Take out", { move: { item } })
+              : this.#game.session.container &&
+                choice("Store", { move: { item, to: { page: "PAGE_CONTAINER" } } }, true),
+            world.catalogue.asset(held.item?.asset).garment && choice("Wear", { wear: { item } }),
+            choice("Drop", { drop: { item } }),
+          ]),
       button("Item history", () => desk.showHistory({ item }), "small"),
     ];
   }
@@ -102,8 +118,8 @@ export class Bag {
       if (event.type === "drop") this.#land(this.#drag.held, page, x, y);
       this.#aim(event.type === "drop" ? undefined : { page, x, y });
     };
-    const area = landing && cover &&
-      `${landing.y + 1} / ${landing.x + 1} / span ${Math.min(cover.height, rows)} / span ${Math.min(cover.width, columns)}`;
+    const spans = cover && `span ${Math.min(cover.height, rows)} / span ${Math.min(cover.width, columns)}`;
+    const area = landing && spans && `${landing.y + 1} / ${landing.x + 1} / ${spans}`;
     return {
       "data-landing": Boolean(area),
       style: { "--columns": columns, "--rows": rows, "--landing": area ?? "auto" },
@@ -120,14 +136,24 @@ export class Bag {
     this.#redraw();
   }
 
-  /** A stack that lands on another of its kind merges. @param {V1.HeldItem} held @param {V1.Page} page @param {number} x @param {number} y */
+  /**
+   * A stack that lands on another of its kind merges.
+   * @param {V1.HeldItem} held
+   * @param {V1.Page} page
+   * @param {number} x
+   * @param {number} y
+   */
   #land({ item = {}, page: from, cell }, page, x, y) {
     const { player, container } = this.#game.session;
-    const onto = [...(player.items ?? []), ...(container?.items ?? [])].find((other) =>
-      other.page === page && (other.cell?.x ?? 0) === x && (other.cell?.y ?? 0) === y)?.item;
+    const onto = [...(player.items ?? []), ...(container?.items ?? [])].find(
+      (other) => other.page === page && (other.cell?.x ?? 0) === x && (other.cell?.y ?? 0) === y,
+    )?.item;
     if (onto?.id === item.id && from === page) return;
     const merges = onto && onto.asset === item.asset && this.#mount.world.catalogue.asset(item.asset).stackable;
     const to = { page, cell: { x, y, rotation: cell?.rotation } };
-    this.#act(merges ? { merge: { item: item.id, onto: onto.id } } : { move: { item: item.id, to } }, [from, page].includes("PAGE_CONTAINER"));
+    this.#act(
+      merges ? { merge: { item: item.id, onto: onto.id } } : { move: { item: item.id, to } },
+      [from, page].includes("PAGE_CONTAINER"),
+    );
   }
 }

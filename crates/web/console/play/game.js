@@ -73,7 +73,10 @@ export class Game extends EventTarget {
   walk(east, north) {
     const { at } = this.avatar;
     const [x, z] = [at.x + east, at.z + north].map((metres) => clamp(metres, -HALF_WORLD, HALF_WORLD - 1));
-    this.#place({ position: this.#world.groundAt({ x, z }, at.y), yaw: ((Math.atan2(east, north) * 180) / Math.PI + 360) % 360 });
+    this.#place({
+      position: this.#world.groundAt({ x, z }, at.y),
+      yaw: ((Math.atan2(east, north) * 180) / Math.PI + 360) % 360,
+    });
     this.#reportSoon();
   }
 
@@ -85,7 +88,9 @@ export class Game extends EventTarget {
   /** What can be opened or switched, nearest first. */
   get usables() {
     const all = [...this.session.mirror.entities.values()];
-    return this.#inReach(all.filter(({ entity }) => entity.storage || entity.vehicleBody || entity.generator || entity.door));
+    return this.#inReach(
+      all.filter(({ entity }) => entity.storage || entity.vehicleBody || entity.generator || entity.door),
+    );
   }
 
   /** Does the obvious with something. @param {import("../world/world.js").Thing | undefined} thing */
@@ -102,7 +107,9 @@ export class Game extends EventTarget {
   refuel(generator) {
     const { catalogue } = this.#world;
     const items = (this.session.player.items ?? []).map(({ item = {} }) => item);
-    const [can] = items.filter((item) => catalogue.fuel(item) > 0).sort((a, b) => catalogue.fuel(b) - catalogue.fuel(a));
+    const [can] = items
+      .filter((item) => catalogue.fuel(item) > 0)
+      .sort((a, b) => catalogue.fuel(b) - catalogue.fuel(a));
     if (can) this.act({ use: { target: targetOf(generator), pourFrom: can.id } });
     else toast("You carry no can with fuel in it.", "bad");
   }

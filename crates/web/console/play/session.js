@@ -38,7 +38,9 @@ export class Session {
     this.#sequence = BigInt(nextSequence);
     this.#observer = observer;
     const { signal } = this.#life;
-    document.addEventListener("visibilitychange", () => (document.hidden ? this.#hangUp() : this.#connect()), { signal });
+    document.addEventListener("visibilitychange", () => (document.hidden ? this.#hangUp() : this.#connect()), {
+      signal,
+    });
     this.#connect();
   }
 
@@ -65,14 +67,20 @@ export class Session {
   #connect() {
     if (this.#stream || this.#life.signal.aborted || document.hidden) return;
     this.mirror.clear();
-    this.#stream = this.#socket.open("WorldService/Play", this.#token, { watch: { players: [{ session: this.#session }] } }, {
-      onMessage: (response) => this.#receive(response),
-      onEnd: (error) => {
-        this.#hangUp();
-        if (!error || hasCode(error, Code.UNAVAILABLE, Code.RESOURCE_EXHAUSTED)) setTimeout(() => this.#connect(), RETRY_MS);
-        else this.#observer.onEnd(error);
+    this.#stream = this.#socket.open(
+      "WorldService/Play",
+      this.#token,
+      { watch: { players: [{ session: this.#session }] } },
+      {
+        onMessage: (response) => this.#receive(response),
+        onEnd: (error) => {
+          this.#hangUp();
+          if (!error || hasCode(error, Code.UNAVAILABLE, Code.RESOURCE_EXHAUSTED))
+            setTimeout(() => this.#connect(), RETRY_MS);
+          else this.#observer.onEnd(error);
+        },
       },
-    });
+    );
     this.#sendFirst();
   }
 

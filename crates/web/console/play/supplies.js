@@ -17,7 +17,8 @@ const CAMP = [
 ];
 
 /** @param {MapMount} mount @param {Wish} wish */
-const assetFor = ({ world }, wish) => [...world.catalogue.assets.values()].find((asset) => !asset.cosmetic && wish(asset))?.id;
+const assetFor = ({ world }, wish) =>
+  [...world.catalogue.assets.values()].find((asset) => !asset.cosmetic && wish(asset))?.id;
 
 /** @param {MapMount} mount @param {V1.ActRequest[]} requests */
 async function run({ desk }, requests) {
@@ -34,13 +35,24 @@ async function run({ desk }, requests) {
 
 /** A backpack and a full fuel can. @param {MapMount} mount @param {string} player */
 export const grantKit = (mount, player) =>
-  run(mount, KIT.flatMap((wish) => assetFor(mount, wish) ?? []).map((asset) =>
-    ({ player, action: { transact: { steps: [{ grant: { item: { asset, origin: "ORIGIN_ADMIN" } } }] } } })));
+  run(
+    mount,
+    KIT.flatMap((wish) => assetFor(mount, wish) ?? []).map((asset) => ({
+      player,
+      action: { transact: { steps: [{ grant: { item: { asset, origin: "ORIGIN_ADMIN" } } }] } },
+    })),
+  );
 
 /** A crate, a generator and a lamp. @param {MapMount} mount @param {import("../map/marks.js").Avatar} avatar */
 export const buildCamp = (mount, { id: owner, at }) =>
-  run(mount, CAMP.flatMap(([wish, east, north]) => {
-    const [asset, position] = [assetFor(mount, wish), mount.world.groundAt({ x: at.x + east, z: at.z + north }, at.y)];
-    const createBarricade = { asset, transform: { position }, ownership: { owner } };
-    return asset === undefined ? [] : { map: mount.world.name, action: { createBarricade } };
-  }));
+  run(
+    mount,
+    CAMP.flatMap(([wish, east, north]) => {
+      const [asset, position] = [
+        assetFor(mount, wish),
+        mount.world.groundAt({ x: at.x + east, z: at.z + north }, at.y),
+      ];
+      const createBarricade = { asset, transform: { position }, ownership: { owner } };
+      return asset === undefined ? [] : { map: mount.world.name, action: { createBarricade } };
+    }),
+  );

@@ -21,8 +21,15 @@ export function ask({ title, text, fields = [], verb, isDangerous, isForced, isC
   const problem = h("div");
   const submit = h(`button.button.${isDangerous ? "destroy" : "primary"}`, { type: "submit" }, verb);
   const form = /** @type {HTMLFormElement} */ (
-    h("form", { autocomplete: "off" }, h("h2", {}, title), h("p", {}, text), fields, problem,
-      actions(!isForced && button("Cancel", () => dialog.close()), submit))
+    h(
+      "form",
+      { autocomplete: "off" },
+      h("h2", {}, title),
+      h("p", {}, text),
+      fields,
+      problem,
+      actions(!isForced && button("Cancel", () => dialog.close()), submit),
+    )
   );
   const dialog = /** @type {HTMLDialogElement} */ (h("dialog", { "aria-label": title }, form));
   const enable = () => submit.toggleAttribute("disabled", isRunning || !isComplete(valuesOf(form)));

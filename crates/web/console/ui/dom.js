@@ -2,7 +2,9 @@
 
 /** @typedef {Node | string | number | false | null | undefined} Part */
 /** @typedef {Part | Part[] | Part[][]} Child */
-/** @typedef {string | number | boolean | undefined | ((event: any) => unknown) | Record<string, string | number>} Prop */
+/**
+ * @typedef {string | number | boolean | undefined | ((event: any) => unknown) | Record<string, string | number>} Prop
+ */
 
 /** The names of each element's `on…` properties. @type {WeakMap<Node, string[]>} */
 const handlers = new WeakMap();

@@ -38,15 +38,20 @@ function tile(catalogue, held, { onPick, itemProps }, isInGrid) {
   const category = catalogue.asset(item.asset).category ?? "";
   const hue = HUES.find(([categories]) => categories.test(category))?.[1] ?? OTHER_HUE;
   const area = `${(cell.y ?? 0) + 1} / ${(cell.x ?? 0) + 1} / span ${height} / span ${width}`;
-  return h(!isInGrid ? "button.item.loose" : width > 1 ? "button.item" : "button.item.narrow", {
-    type: "button",
-    "data-key": item.id,
-    title: [name, contents, `quality ${item.quality ?? 0}%`, `item ${item.id}`].filter(Boolean).join(" · "),
-    style: { "--hue": hue, "grid-area": isInGrid ? area : "auto" },
-    onclick: () => onPick(held),
-    ...itemProps?.(held),
-  }, h("bdi", {}, name), !isInGrid && h("small", {}, nameOf(held.worn ?? held.page ?? "")),
-  contents && h("small", {}, contents));
+  return h(
+    !isInGrid ? "button.item.loose" : width > 1 ? "button.item" : "button.item.narrow",
+    {
+      type: "button",
+      "data-key": item.id,
+      title: [name, contents, `quality ${item.quality ?? 0}%`, `item ${item.id}`].filter(Boolean).join(" · "),
+      style: { "--hue": hue, "grid-area": isInGrid ? area : "auto" },
+      onclick: () => onPick(held),
+      ...itemProps?.(held),
+    },
+    h("bdi", {}, name),
+    !isInGrid && h("small", {}, nameOf(held.worn ?? held.page ?? "")),
+    contents && h("small", {}, contents),
+  );
 }
 
 /**
@@ -55,14 +60,21 @@ function tile(catalogue, held, { onPick, itemProps }, isInGrid) {
  */
 export function grid(catalogue, title, page, size, items, handling) {
   const { width = 0, height = 0 } = size;
-  return h("figure.sheet", { "data-key": page },
+  return h(
+    "figure.sheet",
+    { "data-key": page },
     h("figcaption", {}, h("bdi", {}, title), h("span.detail", {}, `${width} × ${height}`)),
-    h("div.grid", {
-      role: "group",
-      "aria-label": title,
-      style: { "--columns": width, "--rows": height },
-      ...handling.gridProps?.(page, size),
-    }, items.map((held) => tile(catalogue, held, handling, true))));
+    h(
+      "div.grid",
+      {
+        role: "group",
+        "aria-label": title,
+        style: { "--columns": width, "--rows": height },
+        ...handling.gridProps?.(page, size),
+      },
+      items.map((held) => tile(catalogue, held, handling, true)),
+    ),
+  );
 }
 
 /** A grid for each page, then what is holstered and worn.
@@ -73,9 +85,25 @@ export function inventory(catalogue, { pages = [], items = [] }, handling) {
   const loose = items.filter((held) => held.worn || !grids.some(({ page }) => page === held.page));
   return [
     ...grids.map(({ page = "PAGE_HANDS", size = {} }) =>
-      grid(catalogue, nameOf(page), page, size, items.filter((held) => !held.worn && held.page === page), handling)),
-    loose.length > 0 && h("figure.sheet.wide", { "data-key": "loose" },
-      h("figcaption", {}, "Worn and holstered"),
-      h("div.actions", {}, loose.map((held) => tile(catalogue, held, handling, false)))),
+      grid(
+        catalogue,
+        nameOf(page),
+        page,
+        size,
+        items.filter((held) => !held.worn && held.page === page),
+        handling,
+      ),
+    ),
+    loose.length > 0 &&
+      h(
+        "figure.sheet.wide",
+        { "data-key": "loose" },
+        h("figcaption", {}, "Worn and holstered"),
+        h(
+          "div.actions",
+          {},
+          loose.map((held) => tile(catalogue, held, handling, false)),
+        ),
+      ),
   ];
 }

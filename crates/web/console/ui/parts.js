@@ -39,13 +39,19 @@ export const swatch = (colour) => h("span.swatch", { style: { "--colour": colour
 
 /** Names with their values. One with no value is left out. @param {Record<string, Child>} rows */
 export const facts = (rows) =>
-  h("dl.facts", {}, Object.entries(rows).map(([name, value]) =>
-    value ? [h("dt", {}, name), h("dd", {}, value)] : []));
+  h(
+    "dl.facts",
+    {},
+    Object.entries(rows).map(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])),
+  );
 
 /** @param {Record<string, string>} figures */
 export const stats = (figures) =>
-  h("dl.stats", {}, Object.entries(figures).map(([name, value]) =>
-    h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  h(
+    "dl.stats",
+    {},
+    Object.entries(figures).map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+  );
 
 /** @param {string} name @param {number} value @param {number} most */
 export const meter = (name, value, most) =>
@@ -61,21 +67,50 @@ export const meter = (name, value, most) =>
  * @param {string} key @param {string} colour @param {string} label @param {Child} detail @param {() => unknown} onclick
  */
 export const row = (key, colour, label, detail, onclick) =>
-  h("button.row", { type: "button", "data-key": key, onclick },
-    swatch(colour), h("bdi.label", {}, label), h("span.detail", {}, detail));
+  h(
+    "button.row",
+    { type: "button", "data-key": key, onclick },
+    swatch(colour),
+    h("bdi.label", {}, label),
+    h("span.detail", {}, detail),
+  );
 
-/** @param {string[]} titles Those that start with ">" are of numbers. @param {[key: string, ...cells: Child[]][]} rows */
+/**
+ * @param {string[]} titles Those that start with ">" are of numbers.
+ * @param {[key: string, ...cells: Child[]][]} rows
+ */
 export function table(titles, rows) {
   /** @param {string} tag @param {number} column */
   const aligned = (tag, column) => (titles[column].startsWith(">") ? `${tag}.figure` : tag);
-  return h("table", {},
-    h("thead", {}, h("tr", {}, titles.map((title, column) => h(aligned("th", column), {}, title.replace(">", ""))))),
-    h("tbody", {}, rows.map(([key, ...cells]) =>
-      h("tr", { "data-key": key }, cells.map((cell, column) => h(aligned("td", column), {}, cell))))));
+  return h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        titles.map((title, column) => h(aligned("th", column), {}, title.replace(">", ""))),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      rows.map(([key, ...cells]) =>
+        h(
+          "tr",
+          { "data-key": key },
+          cells.map((cell, column) => h(aligned("td", column), {}, cell)),
+        ),
+      ),
+    ),
+  );
 }
 
 /** @param {string} label @param {Child} control */
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
 
 /** A form's values by name. @param {HTMLFormElement} form @returns {Record<string, string>} */
-export const valuesOf = (form) => Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, `${value}`]));
+export const valuesOf = (form) =>
+  Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, `${value}`]));

@@ -16,8 +16,9 @@ const MOST_REGIONS_WITH_OBJECTS = 64;
  * @returns {import("./watcher.js").Interest}
  */
 export function interestIn(view, extent, wantsObjects) {
-  const regions = [regionsUnder(view), overlap(regionsUnder(view), regionsUnder(extent))]
-    .find((candidate) => regionKeys(candidate).length <= MOST_REGIONS);
+  const regions = [regionsUnder(view), overlap(regionsUnder(view), regionsUnder(extent))].find(
+    (candidate) => regionKeys(candidate).length <= MOST_REGIONS,
+  );
   if (!regions) return new Map();
   const keys = regionKeys(regions);
   const hasObjects = wantsObjects && keys.length <= MOST_REGIONS_WITH_OBJECTS;

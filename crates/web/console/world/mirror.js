@@ -38,11 +38,13 @@ export class Mirror {
     if (layer === this.objects) this.objectsVersion++;
 
     const isAfresh = left || change?.cleared || (snapshot && !snapshot.piece);
-    const removed = isAfresh ? layer.keys() : [
-      ...(change?.removed ?? []).map(({ item }) => item ?? "0"),
-      ...(change?.removedEntities ?? []),
-      ...(change?.removedObjects ?? []),
-    ];
+    const removed = isAfresh
+      ? layer.keys()
+      : [
+          ...(change?.removed ?? []).map(({ item }) => item ?? "0"),
+          ...(change?.removedEntities ?? []),
+          ...(change?.removedObjects ?? []),
+        ];
     // What has moved may be in its new region already.
     for (const id of removed) if (layer.get(id)?.region === region) layer.delete(id);
 
@@ -56,7 +58,8 @@ export class Mirror {
     }
     for (const object of (snapshot ?? change)?.objects ?? []) {
       const { id = "0", transform, asset } = object;
-      if (!asset?.buildable) this.objects.set(id, { kind: "object", id, region, at: point(transform?.position), object });
+      if (!asset?.buildable)
+        this.objects.set(id, { kind: "object", id, region, at: point(transform?.position), object });
     }
     return true;
   }

@@ -42,10 +42,12 @@ export class Overview {
     if (moved.length) this.lastHandover = { regions: moved.length, unixMs: now };
 
     this.load = new Map(activity.map(({ region, actionsPerSecond = 0 }) => [regionKey(region), actionsPerSecond]));
-    this.players = new Map(players.map(({ player: id = "", position }) => {
-      const at = point(position);
-      return [id, { kind: "player", id, at, before: this.players.get(id)?.at ?? at }];
-    }));
+    this.players = new Map(
+      players.map(({ player: id = "", position }) => {
+        const at = point(position);
+        return [id, { kind: "player", id, at, before: this.players.get(id)?.at ?? at }];
+      }),
+    );
     return true;
   }
 

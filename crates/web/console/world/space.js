@@ -5,7 +5,10 @@ export const REGIONS_ACROSS = 64;
 export const HALF_WORLD = (REGION_METRES * REGIONS_ACROSS) / 2;
 
 /** @typedef {{ x: number, y: number, z: number }} Point */
-/** Metres, or regions with both ends counted. @typedef {{ west: number, south: number, east: number, north: number }} Bounds */
+/**
+ * Metres, or regions with both ends counted.
+ * @typedef {{ west: number, south: number, east: number, north: number }} Bounds
+ */
 
 /** @param {number} value @param {number} least @param {number} most */
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -46,8 +49,12 @@ const regionIndex = (metres) => clamp(Math.floor((metres + HALF_WORLD) / REGION_
 export const regionAt = ({ x, z }) => ({ x: regionIndex(x), z: regionIndex(z) });
 
 /** The regions that a rectangle touches. @param {Bounds} metres @returns {Bounds} */
-export const regionsUnder = ({ west, south, east, north }) =>
-  ({ west: regionIndex(west), south: regionIndex(south), east: regionIndex(east), north: regionIndex(north) });
+export const regionsUnder = ({ west, south, east, north }) => ({
+  west: regionIndex(west),
+  south: regionIndex(south),
+  east: regionIndex(east),
+  north: regionIndex(north),
+});
 
 /** By x and then by z, as the API lists them. @param {Bounds} regions */
 export function regionKeys({ west, south, east, north }) {

@@ -26,7 +26,12 @@ export class Terrain {
     return this.sample(this.heights, (x - this.bounds.west) / this.spacing, (z - this.bounds.south) / this.spacing);
   }
 
-  /** Interpolates a value that each sample has. @param {Float32Array} values @param {number} column @param {number} row */
+  /**
+   * Interpolates a value that each sample has.
+   * @param {Float32Array} values
+   * @param {number} column
+   * @param {number} row
+   */
   sample(values, column, row) {
     const { columns, rows } = this;
     if (!(column >= 0 && row >= 0 && column < columns - 1 && row < rows - 1)) return NaN;

@@ -66,13 +66,16 @@ export class World extends EventTarget {
     this.terrain = relief && new Terrain(relief);
     this.boxes = boxes;
     /** @type {Bounds} */
-    this.extent = extent ? boundsOf(extent) : picture?.bounds ?? this.terrain?.bounds ?? around({ x: 0, z: 0 }, 256);
+    this.extent = extent ? boundsOf(extent) : (picture?.bounds ?? this.terrain?.bounds ?? around({ x: 0, z: 0 }, 256));
     this.#watcher = new Watcher(gateway, this.name, this.#changed);
     this.mirror = this.#watcher.mirror;
     this.#pollNow = repeat(this.#life.signal, OVERVIEW_MS, () => this.#poll(gateway));
   }
 
-  /** @param {Bounds | undefined} view Absent while nobody looks. @param {{ contents: boolean, objects: boolean }} wants */
+  /**
+   * @param {Bounds | undefined} view Absent while nobody looks.
+   * @param {{ contents: boolean, objects: boolean }} wants
+   */
   lookAt(view, { contents, objects }) {
     const regions = view && regionsUnder(view);
     if (JSON.stringify(regions) !== JSON.stringify(this.#regionsInView)) this.#pollNow();
@@ -92,7 +95,10 @@ export class World extends EventTarget {
     this.#watcher.watch(new Map());
   }
 
-  /** The point on the ground. With no terrain, it is as high as whatever lies nearest. @param {{ x: number, z: number }} at */
+  /**
+   * The point on the ground. With no terrain, it is as high as whatever lies nearest.
+   * @param {{ x: number, z: number }} at
+   */
   groundAt({ x, z }, otherwise = 0) {
     const y = this.terrain?.heightAt(x, z) ?? NaN;
     if (!Number.isNaN(y)) return { x, y, z };
@@ -112,14 +118,19 @@ export class World extends EventTarget {
   /** The thing as it is now, if it is in view. @param {Thing} thing @returns {Thing | undefined} */
   find(thing) {
     const { loot, entities: entity, objects: object } = this.mirror;
-    return thing.kind === "spot" ? thing : { loot, entity, object, player: this.overview.players }[thing.kind].get(thing.id);
+    return thing.kind === "spot"
+      ? thing
+      : { loot, entity, object, player: this.overview.players }[thing.kind].get(thing.id);
   }
 
   /** @param {Gateway} gateway */
   async #poll(gateway) {
     const regions = this.#regionsInView;
     if (!regions) return;
-    const [least, most] = [{ x: regions.west, z: regions.south }, { x: regions.east, z: regions.north }];
+    const [least, most] = [
+      { x: regions.west, z: regions.south },
+      { x: regions.east, z: regions.north },
+    ];
     try {
       const response = await gateway.call("AdminService/GetOverview", { map: this.name, least, most });
       if (this.overview.apply(regions, response, Date.now()) || this.#overviewError) this.#changed();
