@@ -3,10 +3,9 @@
 import os
 import shutil
 from collections.abc import Callable
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import Browser, Locator, Playwright, Route, WebSocket, expect
+from playwright.sync_api import Browser, Locator, Playwright, Position, Route, WebSocket, expect
 
 from rig import PATIENCE_SECONDS, REPOSITORY, T, eventually
 from traffic import Regions, Traffic, regions_under
@@ -106,5 +105,10 @@ class Console:
         across, along = box["width"] / scale / 2, box["height"] / scale / 2
         return regions_under(x - across, z - along, x + across, z + along)
 
-    def save_picture(self, path: Path) -> None:
-        self.page.screenshot(path=path)
+    def pixel_of(self, x: float, z: float) -> Position:
+        (middle_x, middle_z, scale), box = self.view(), self.canvas.bounding_box()
+        assert box
+        return {
+            "x": box["width"] / 2 + (x - middle_x) * scale,
+            "y": box["height"] / 2 - (z - middle_z) * scale,
+        }

@@ -16,7 +16,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -178,7 +178,7 @@ def compare(cluster: Apart, meter: Meter, traffic: Traffic, pairs: int, seconds:
     for pair in range(pairs):
         # Each goes first in turn, so that a drift weighs on both.
         for is_open in (False, True) if pair % 2 else (True, False):
-            with replayed(cluster, traffic, received) if is_open else suppress():
+            with replayed(cluster, traffic, received) if is_open else nullcontext():
                 spells[is_open].append(meter.measure(seconds))
     print(
         f"A console was sent {sum(received) / pairs / (seconds + SETTLING_SECONDS) / 1000:.0f} kB/s, snapshots included."

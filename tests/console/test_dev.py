@@ -13,10 +13,19 @@ Visit = Callable[..., Console]
 HOSTILE = "<img src=x onerror=reportError(1)><b id=hostile>"
 # Flat and open ground in Fourways, in region 32, 32.
 SQUARE = {"x": 12, "z": 12}
+FLOOR_PIXELS = """(canvas) => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return new Uint32Array(data.buffer).filter((abgr) => abgr === 0xff543f2a).length;
+}"""
 
 
 def carried(dev: Dev, player: str) -> list[Json]:
     return dev.call("WorldService/GetPlayer", {"player": player})["player"].get("items", [])
+
+
+def position_of(dev: Dev, player: str) -> Json:
+    overview = dev.call("AdminService/GetOverview", {"least": {}, "most": {"x": 63, "z": 63}})
+    return next((seen["position"] for seen in overview.get("players", []) if seen["player"] == player), {})
 
 
 def place(dev: Dev, player: str, x: float, z: float) -> None:
@@ -39,19 +48,7 @@ def test_an_item_is_taken_stored_and_traced_and_a_generator_is_fuelled(dev: Dev,
     console = visit(dev)
     start_playing(console, "ann")
     reach = console.section("Within reach")
-
-    # Walking reaches the server.
-    def position() -> Json:
-        return dev.call("AdminService/GetOverview", {"least": {}, "most": {"x": 63, "z": 63}})["players"][0][
-            "position"
-        ]
-
     expect(reach.get_by_role("button", name="Pick up").first).to_be_visible()
-    console.page.keyboard.press("w", delay=150)
-    console.wait("ann to walk north", lambda: position()["z"] > SQUARE["z"])
-    # However far that took her on a slow machine, a game server can put her back.
-    pose = {"position": position() | SQUARE}
-    dev.call("WorldService/Act", {"player": "ann", "action": {"teleport": {"pose": pose}}}, token="")
 
     console.press("Build a camp")
     generator = reach.get_by_role("group", name="Small Generator")
@@ -79,13 +76,14 @@ def test_an_item_is_taken_stored_and_traced_and_a_generator_is_fuelled(dev: Dev,
     expect(generator).to_contain_text("Running")
 
     console.open("Map")
-    usable = console.section("Containers and generators")
-    usable.get_by_role("button", name="Small Generator Running").click()
+    console.section("Containers and generators").get_by_role("button", name="Small Generator Running").click()
     expect(console.side.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile(r"^[1-9]"))
     expect(console.section("Feeds")).to_contain_text(re.compile("Lamp.*Powered"))
 
-    console.open("Map")
-    usable.get_by_role("button", name="Crate").first.click()
+    crate = console.pixel_of(SQUARE["x"] - 3, SQUARE["z"] + 0.5)
+    console.canvas.hover(position=crate)
+    expect(console.page.get_by_role("tooltip")).to_have_text("CrateContainer")
+    console.canvas.click(position=crate)
     console.grid("Contents").get_by_role("button").click()
     story = console.section("Story")
     expect(story).to_contain_text(f"item {item}")
@@ -102,10 +100,14 @@ def test_an_item_is_taken_stored_and_traced_and_a_generator_is_fuelled(dev: Dev,
     assert item in [held["item"]["id"] for held in carried(dev, "ann")]
 
 
-def test_a_ban_holds_until_it_is_lifted_and_hostile_text_stays_text(dev: Dev, visit: Visit) -> None:
+def test_a_player_with_a_hostile_name_walks_and_is_banned_and_unbanned(dev: Dev, visit: Visit) -> None:
     place(dev, HOSTILE, -12, -12)
     console = visit(dev)
     start_playing(console, HOSTILE)
+    console.page.keyboard.down("w")
+    console.wait("the server to see a walk north", lambda: position_of(dev, HOSTILE).get("z", -12) > -12)
+    console.page.keyboard.up("w")
+
     console.open("Map")
     console.section("Players").get_by_role("button", name=HOSTILE).click()
     expect(console.grid("Hands")).to_be_visible()
@@ -148,10 +150,10 @@ def test_only_what_is_in_view_is_fetched(dev: Dev, visit: Visit) -> None:
     assert first - traffic.watched, "a column has left the view"
     assert traffic.fetched == first | console.regions_in_view()
 
-    # The list of maps is read every few seconds, and the overview every second if at all.
     console.set_hidden(True)
     console.wait("the stream to end", lambda: not traffic.watched)
     traffic.forget()
+    # Long enough for an overview to be due.
     console.page.wait_for_timeout(1500)
     assert traffic.sent == []
     console.set_hidden(False)
@@ -159,6 +161,18 @@ def test_only_what_is_in_view_is_fetched(dev: Dev, visit: Visit) -> None:
 
     console.open("Cluster")
     console.wait("the stream to end", lambda: not traffic.watched)
+
+
+def test_an_instance_can_be_chosen_and_gives_way_when_it_ends(dev: Dev, visit: Visit) -> None:
+    console = visit(dev)
+    dev.run("instance", "create", "dive", "--addr", dev.address)
+    console.page.get_by_label("Map", exact=True).select_option("dive")
+    console.section("Containers and generators").get_by_role("button", name="LOCKER").first.click()
+    expect(console.grid("Contents")).to_be_visible()
+    assert console.page.locator("#ground").evaluate(FLOOR_PIXELS) > 10_000
+
+    dev.run("instance", "delete", "dive", "--addr", dev.address)
+    expect(console.side.get_by_role("heading", name="demo")).to_be_visible()
 
 
 def test_an_area_is_cleared_and_a_map_wiped_only_after_a_confirmation(dev: Dev, visit: Visit) -> None:

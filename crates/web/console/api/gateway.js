@@ -43,13 +43,16 @@ export class Gateway extends EventTarget {
    * @param {M} method @param {import("./socket.js").Request<M>} message
    */
   async call(method, message) {
-    await this.#admitted;
-    const token = this.#token;
-    try {
-      return await this.socket.call(method, token, message);
-    } catch (error) {
-      this.#notice(error, token);
-      throw error;
+    for (;;) {
+      await this.#admitted;
+      const token = this.#token;
+      try {
+        return await this.socket.call(method, token, message);
+      } catch (error) {
+        this.#notice(error, token);
+        // A call that was refused for its token did not run, so it is safe to send with the next one.
+        if (!hasCode(error, Code.UNAUTHENTICATED) || (this.isAdmitted && token === this.#token)) throw error;
+      }
     }
   }
 

@@ -62,7 +62,7 @@ export class Camera extends EventTarget {
   /** @param {import("../world/space.js").Bounds} bounds @param {number} covered Pixels at the left that are hidden. */
   fit({ west, south, east, north }, covered) {
     const whole = Math.min((this.width - covered) / (east - west + 1), this.height / (north - south + 1));
-    const scale = clamp(whole * 0.9, LEAST_SCALE, MOST_SCALE);
+    const scale = clamp(whole * 0.87, LEAST_SCALE, MOST_SCALE);
     this.moveTo({ x: (west + east) / 2 - covered / 2 / scale, z: (south + north) / 2 }, scale);
   }
 }

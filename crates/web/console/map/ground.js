@@ -14,9 +14,10 @@ const PROP_METRES = 0.5;
 const LONGEST_SOLID_METRES = 128;
 /** The objects of a generated level that its floor plan shows already. */
 const PLANNED = new Set(["Floor", "Stairs", "Obstacle", "Cap", "Wall"]);
-/** A box is a wall if it is thinner than this, and else a floor if it is no higher. */
-const THIN_METRES = 1;
-const BOX_COLOURS = { floor: "#2a3f54", block: "#587189", wall: "#b4c6d6" };
+/** A box is a wall if it is thinner than this, and a floor if it is lower than this and broad. */
+const THIN_METRES = 1.1;
+const BROAD_METRES = 2.5;
+const BOX_COLOURS = { floor: "#2a3f54", block: "#46607a", wall: "#b4c6d6" };
 const GRID_METRES = 8;
 /** Pixels a metre from which the ground is dimmed and ruled, since it shows little else. */
 const CLOSE_SCALE = 6;
@@ -105,7 +106,8 @@ function drawBoxes(pen, footprints) {
   const boxes = footprints.map(({ centre, size, yaw }) => ({ at: point(centre), size: point(size), yaw }));
   const shown = pen.visible(boxes, LONGEST_SOLID_METRES).filter(({ size }) => Math.max(size.x, size.z) * pen.scale > 2);
   /** @param {import("../world/space.js").Point} size */
-  const kindOf = ({ x, y, z }) => (Math.min(x, z) <= THIN_METRES ? "wall" : y <= THIN_METRES ? "floor" : "block");
+  const kindOf = ({ x, y, z }) =>
+    Math.min(x, z) < THIN_METRES ? "wall" : y < THIN_METRES && Math.min(x, z) > BROAD_METRES ? "floor" : "block";
   for (const [kind, colour] of Object.entries(BOX_COLOURS)) {
     pen.begin();
     for (const { at, size, yaw } of shown.filter((box) => kindOf(box.size) === kind)) {

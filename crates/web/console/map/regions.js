@@ -84,7 +84,7 @@ export function drawLoad(pen, { load }) {
       .begin()
       .rectangle(bounds, pixels > 24 ? 3 : 0)
       .fill(COLOURS.load, heat * clamp(0.3 / pen.scale, 0.03, 0.55));
-    pen.stroke(COLOURS.load, 1, 0.25 + heat * 0.6);
+    pen.stroke(COLOURS.load, 1, (0.25 + heat * 0.6) * clamp(2 / pen.scale, 0.3, 1));
     const corner = { x: bounds.west + 28 / pen.scale, z: bounds.north };
     if (pixels > 120) pen.label(corner, `${rate(perSecond)}/s`, { colour: "#fecdd3", down: 16 });
   }

@@ -10,8 +10,8 @@ import { COLOURS, entityColour } from "./palette.js";
 /** @typedef {import("../world/mirror.js").Entity} Entity */
 
 const LONGEST_RANGE_METRES = 256;
-/** Further than this between two overviews is no walk. */
-const LONGEST_TAIL_METRES = 40;
+/** A longer tail would look like a thing of its own. */
+const LONGEST_TAIL_PIXELS = 30;
 const BOLT = [
   [0.15, -0.7],
   [-0.42, 0.12],
@@ -90,7 +90,7 @@ export function drawPower(pen, world) {
 export function drawPlayers(pen, players) {
   const radius = clamp(2.8 + pen.scale * 0.7, 3, 6);
   for (const { at, before } of players) {
-    if (distanceAcross(at, before) < LONGEST_TAIL_METRES)
+    if (distanceAcross(at, before) * pen.scale < LONGEST_TAIL_PIXELS)
       pen
         .begin()
         .line([before, at])

@@ -87,13 +87,14 @@ export const around = ({ x, z }, reach) => ({ west: x - reach, south: z - reach,
 
 /** @param {Point[]} points @returns {Bounds} */
 export function enclosing(points, margin = 0) {
-  const [xs, zs] = [points.map(({ x }) => x), points.map(({ z }) => z)];
-  return {
-    west: Math.min(...xs) - margin,
-    south: Math.min(...zs) - margin,
-    east: Math.max(...xs) + margin,
-    north: Math.max(...zs) + margin,
-  };
+  const bounds = { west: Infinity, south: Infinity, east: -Infinity, north: -Infinity };
+  for (const { x, z } of points) {
+    bounds.west = Math.min(bounds.west, x - margin);
+    bounds.south = Math.min(bounds.south, z - margin);
+    bounds.east = Math.max(bounds.east, x + margin);
+    bounds.north = Math.max(bounds.north, z + margin);
+  }
+  return bounds;
 }
 
 /** @param {V1.Footprint} footprint @returns {Bounds} */

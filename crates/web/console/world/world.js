@@ -5,7 +5,7 @@ import { coordinates, length } from "../ui/format.js";
 import { Catalogue, bytesOf } from "./catalogue.js";
 import { interestIn } from "./interest.js";
 import { Overview } from "./overview.js";
-import { around, boundsOf, distanceAcross, nearest, regionsUnder } from "./space.js";
+import { boundsOf, distanceAcross, enclosing, nearest, point, regionsUnder } from "./space.js";
 import { Terrain } from "./terrain.js";
 import { Watcher } from "./watcher.js";
 
@@ -65,8 +65,10 @@ export class World extends EventTarget {
     this.picture = picture;
     this.terrain = relief && new Terrain(relief);
     this.boxes = boxes;
-    /** @type {Bounds} */
-    this.extent = extent ? boundsOf(extent) : (picture?.bounds ?? this.terrain?.bounds ?? around({ x: 0, z: 0 }, 256));
+    const { west, south, east, north } = boundsOf(extent ?? {});
+    const corners = [point({ x: west, z: south }), point({ x: east, z: north })];
+    /** The part that has loot, spawns or named places. */
+    this.extent = enclosing([...corners, ...catalogue.places.map(({ at }) => at)]);
     this.#watcher = new Watcher(gateway, this.name, this.#changed);
     this.mirror = this.#watcher.mirror;
     this.#pollNow = repeat(this.#life.signal, OVERVIEW_MS, () => this.#poll(gateway));
