@@ -164,8 +164,8 @@ def test_only_what_is_in_view_is_fetched(dev: Dev, visit: Visit) -> None:
 
 
 def test_an_instance_can_be_chosen_and_gives_way_when_it_ends(dev: Dev, visit: Visit) -> None:
-    console = visit(dev)
     dev.run("instance", "create", "dive", "--addr", dev.address)
+    console = visit(dev)
     console.page.get_by_label("Map", exact=True).select_option("dive")
     console.section("Containers and generators").get_by_role("button", name="LOCKER").first.click()
     expect(console.grid("Contents")).to_be_visible()

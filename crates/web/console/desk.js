@@ -54,6 +54,7 @@ export class Desk {
   /** The map has changed under the open panel. A page does not depend on it. */
   reopen() {
     this.game?.leave();
+    this.#lastQuery = undefined;
     if (byId("page").hidden) this.open(this.tab);
   }
 

@@ -24,7 +24,7 @@ export const positionOf = ({ position, to, from }) => position ?? to?.ground ?? 
 /** @param {V1.ItemMove} move */
 function causeOf({ cause = "", from, to }) {
   if (cause === "moved" && from?.container !== to?.container) return to?.container ? "Stored" : "Taken out";
-  return CAUSES.get(cause) ?? capital(cause.replaceAll("_", " "));
+  return CAUSES.get(cause) ?? capital(cause.replace(/[-_]/g, " "));
 }
 
 /** @param {MapMount} mount @param {V1.ItemMove} move @param {V1.Vector} position */

@@ -13,7 +13,7 @@ import { confiscate, returnItem } from "./powers.js";
 
 const PAGE_MOVES = 50;
 const MOST_MOVES = 2000;
-const TRAIL_MARGIN_METRES = 24;
+const TRAIL_MARGIN_METRES = 50;
 
 /** @param {MapMount} mount @param {Query} [query] */
 export function historyPanel(mount, query) {

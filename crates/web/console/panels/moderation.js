@@ -75,7 +75,7 @@ export function moderationPage({ root, signal, desk }) {
             id,
             moment(unixMs),
             operator,
-            capital(kind.replaceAll("_", " ")),
+            capital(kind.replace(/[-_]/g, " ")),
             target,
             reason,
             result,
