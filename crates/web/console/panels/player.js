@@ -48,6 +48,14 @@ export function playerPanel({ root, signal, desk, world }, id) {
         id,
         button("Close", () => desk.open("Map"), "small"),
       ),
+      h(
+        "div.actions",
+        { "data-key": "actions" },
+        button("Show history", () => desk.showHistory({ player: id }), "primary"),
+        button("Kick…", () => kick(gateway, id), "danger"),
+        button("Ban…", () => ban(gateway, id), "danger"),
+        button("Remove barricades…", () => removeBarricades(gateway, world.name, id), "danger"),
+      ),
       live.show(({ player = {} }) => [
         h(
           "div.sheets",
@@ -57,14 +65,6 @@ export function playerPanel({ root, signal, desk, world }, id) {
         h("p.more", {}, player.items ? "Choose an item to see its history." : "They carry nothing."),
         details(player),
       ]),
-      h(
-        "div.actions",
-        { "data-key": "actions" },
-        button("Show history", () => desk.showHistory({ player: id }), "primary"),
-        button("Kick…", () => kick(gateway, id), "danger"),
-        button("Ban…", () => ban(gateway, id), "danger"),
-        button("Remove barricades…", () => removeBarricades(gateway, world.name, id), "danger"),
-      ),
     );
   }
   draw();
