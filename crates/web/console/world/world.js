@@ -5,7 +5,7 @@ import { coordinates, length } from "../ui/format.js";
 import { Catalogue, bytesOf } from "./catalogue.js";
 import { interestIn } from "./interest.js";
 import { Overview } from "./overview.js";
-import { around, boundsOf, distanceAcross, nearest, regionsUnder } from "./space.js";
+import { boundsOf, distanceAcross, enclosing, nearest, point, regionsUnder } from "./space.js";
 import { Terrain } from "./terrain.js";
 import { Watcher } from "./watcher.js";
 
@@ -30,8 +30,8 @@ export class World extends EventTarget {
   overview = new Overview();
   /** The regions that are fetched. @type {import("./watcher.js").Interest} */
   interest = new Map();
-  /** Why the last overview failed, if it did. @type {unknown} */
-  error;
+  /** @type {unknown} */
+  #overviewError;
   /** @type {Bounds | undefined} */
   #regionsInView;
   #life = new AbortController();
@@ -65,22 +65,31 @@ export class World extends EventTarget {
     this.picture = picture;
     this.terrain = relief && new Terrain(relief);
     this.boxes = boxes;
-    /** @type {Bounds} */
-    this.extent = extent ? boundsOf(extent) : picture?.bounds ?? this.terrain?.bounds ?? around({ x: 0, z: 0 }, 256);
+    const { west, south, east, north } = boundsOf(extent ?? {});
+    const corners = [point({ x: west, z: south }), point({ x: east, z: north })];
+    /** The part that has loot, spawns or named places. */
+    this.extent = enclosing([...corners, ...catalogue.places.map(({ at }) => at)]);
     this.#watcher = new Watcher(gateway, this.name, this.#changed);
     this.mirror = this.#watcher.mirror;
     this.#pollNow = repeat(this.#life.signal, OVERVIEW_MS, () => this.#poll(gateway));
   }
 
-  /** @param {Bounds | undefined} view Absent while nobody looks. @param {{ contents: boolean, objects: boolean }} wants */
+  /**
+   * @param {Bounds | undefined} view Absent while nobody looks.
+   * @param {{ contents: boolean, objects: boolean }} wants
+   */
   lookAt(view, { contents, objects }) {
     const regions = view && regionsUnder(view);
     if (JSON.stringify(regions) !== JSON.stringify(this.#regionsInView)) this.#pollNow();
     this.#regionsInView = regions;
-    const kind = this.isInstance ? "plan" : objects ? "markers" : "none";
-    this.interest = view && (contents || kind !== "none") ? interestIn(view, this.extent, kind) : new Map();
+    this.interest = view && (contents || objects) ? interestIn(view, this.extent, objects) : new Map();
     this.#watcher.watch(this.interest);
     this.#changed();
+  }
+
+  /** Why what it shows may be out of date. */
+  get error() {
+    return this.#overviewError ?? this.#watcher.error;
   }
 
   close() {
@@ -88,7 +97,10 @@ export class World extends EventTarget {
     this.#watcher.watch(new Map());
   }
 
-  /** The point on the ground. With no terrain, it is as high as whatever lies nearest. @param {{ x: number, z: number }} at */
+  /**
+   * The point on the ground. With no terrain, it is as high as whatever lies nearest.
+   * @param {{ x: number, z: number }} at
+   */
   groundAt({ x, z }, otherwise = 0) {
     const y = this.terrain?.heightAt(x, z) ?? NaN;
     if (!Number.isNaN(y)) return { x, y, z };
@@ -108,20 +120,25 @@ export class World extends EventTarget {
   /** The thing as it is now, if it is in view. @param {Thing} thing @returns {Thing | undefined} */
   find(thing) {
     const { loot, entities: entity, objects: object } = this.mirror;
-    return thing.kind === "spot" ? thing : { loot, entity, object, player: this.overview.players }[thing.kind].get(thing.id);
+    return thing.kind === "spot"
+      ? thing
+      : { loot, entity, object, player: this.overview.players }[thing.kind].get(thing.id);
   }
 
   /** @param {Gateway} gateway */
   async #poll(gateway) {
     const regions = this.#regionsInView;
     if (!regions) return;
-    const [least, most] = [{ x: regions.west, z: regions.south }, { x: regions.east, z: regions.north }];
+    const [least, most] = [
+      { x: regions.west, z: regions.south },
+      { x: regions.east, z: regions.north },
+    ];
     try {
       const response = await gateway.call("AdminService/GetOverview", { map: this.name, least, most });
-      if (this.overview.apply(regions, response, Date.now()) || this.error) this.#changed();
-      this.error = undefined;
+      if (this.overview.apply(regions, response, Date.now()) || this.#overviewError) this.#changed();
+      this.#overviewError = undefined;
     } catch (error) {
-      this.error = error;
+      this.#overviewError = error;
       this.#changed();
     }
   }
