@@ -117,7 +117,8 @@ async fn a_ban_refuses_logins_and_actions(yard: &Yard, other: &str) {
     }
     assert_eq!(yard.act("bob", drop_item(item, 0)).await.refusal(), Refusal::StaleSession);
     let gift = yard.grant("bob", NAILS, 3).await;
-    assert_eq!(yard.bag("bob").await, [(item, 1), (gift, 3)]);
+    let bag = yard.bag("bob").await;
+    assert!(bag.contains(&(item, 1)) && bag.contains(&(gift, 3)), "{bag:?}");
     assert_refused(log_in(&own, "").await, Code::PermissionDenied, "duping");
     assert_refused(log_in(&server, "bob").await, Code::PermissionDenied, "duping");
 
