@@ -12,7 +12,7 @@ use std::{
 
 use clap::Parser;
 use tracing_subscriber::{EnvFilter, fmt::format::Writer};
-use worldkeep_simulator::play;
+use worldkeep_simulator::{Tally, play};
 
 const REPORT_EVERY: u64 = 500;
 
@@ -43,6 +43,7 @@ struct Totals {
     failed: u64,
     actions: usize,
     faults: usize,
+    powers: Tally,
     simulated: Duration,
 }
 
@@ -86,6 +87,7 @@ impl Totals {
                 self.passed += 1;
                 self.actions += run.acknowledged;
                 self.faults += run.faults;
+                self.powers += run.powers;
                 self.simulated += run.simulated;
             }
             Err(cause) => {
@@ -96,9 +98,10 @@ impl Totals {
     }
 
     fn print(&self, began: Instant) {
-        let Self { passed, failed, actions, faults, simulated } = self;
+        let Self { passed, failed, actions, faults, powers, simulated } = self;
+        let confiscations = powers.from_ground + powers.from_containers + powers.from_players;
         println!(
-            "{passed} seeds passed and {failed} failed in {} s: {actions} actions, {faults} faults, {} s simulated",
+            "{passed} seeds passed and {failed} failed in {} s: {actions} actions, {confiscations} confiscations, {faults} faults, {} s simulated",
             began.elapsed().as_secs(),
             simulated.as_secs()
         );

@@ -26,6 +26,8 @@ use crate::{
 pub const SERVER: &str = "server";
 /// Two heartbeats.
 const SILENCE: Duration = Duration::from_secs(10);
+/// The longest wait before a player who was turned away tries to log in.
+const BANNED_PAUSE: Duration = Duration::from_millis(400);
 /// The window of outcomes must reach back to the oldest action that is unanswered.
 const MAX_AHEAD: u64 = 16;
 
@@ -93,6 +95,11 @@ impl Client {
             tracing::info!("{} leaves {gateway}: {:?}: {}", self.name, status.code(), status.message());
             match status.code() {
                 Code::Aborted => self.session.set(0),
+                Code::PermissionDenied => {
+                    self.judge(self.cluster.model.turned_away(&self.name));
+                    self.session.set(0);
+                    sleep(network.up_to(BANNED_PAUSE)).await;
+                }
                 Code::Unavailable | Code::ResourceExhausted => {}
                 _ => network.fail(format!("{} got {status}", self.name)),
             }

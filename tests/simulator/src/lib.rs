@@ -9,6 +9,7 @@ mod faults;
 mod island;
 mod model;
 mod network;
+mod operator;
 mod plan;
 mod script;
 mod store;
@@ -17,6 +18,7 @@ mod wire;
 
 pub use cluster::Cluster;
 pub use island::AXE;
+pub use model::Tally;
 pub use plan::Plan;
 pub use story::{Run, play};
 

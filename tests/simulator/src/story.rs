@@ -3,17 +3,18 @@
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures::{FutureExt, future::join_all};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use worldkeep_api::v1::{self, action::Kind};
 use worldkeep_runtime::auth::Role;
 
 use crate::{
-    Cluster, Plan,
+    Cluster, Plan, Tally,
     client::{Client, SERVER},
     editor::Editor,
     faults,
     island::{self, CORNERS, CRATE, GENERATOR, LAMP},
     network::panic_message,
+    operator::Operator,
     script::{action, transform},
     simulate,
 };
@@ -29,6 +30,7 @@ pub struct Run {
     pub trace: u64,
     pub acknowledged: usize,
     pub faults: usize,
+    pub powers: Tally,
     pub simulated: Duration,
 }
 
@@ -57,20 +59,29 @@ async fn tell(cluster: &Cluster) -> Result<Run, String> {
     let mut clients: Vec<_> = names.iter().map(|name| Client::player(cluster, name)).collect();
     clients.push(Client::server(cluster, &names, vehicle));
     let editor = Editor::new(cluster);
+    let operator = Operator::new(cluster, &clients, &names);
     let weather_the_storm = async {
         let faults = faults::inject(cluster, &names).await;
         tracing::warn!("FAULTS are over");
-        recover(cluster, &clients, &editor).await.map(|()| faults)
+        recover(cluster, &clients, &editor, &operator).await.map(|()| faults)
     };
     let faults = tokio::select! {
         biased;
         faults = weather_the_storm => faults?,
         _ = join_all(clients.iter().map(Client::play)) => unreachable!("clients never end"),
         () = editor.play() => unreachable!("the editor never ends"),
+        () = operator.play() => unreachable!("the operator never ends"),
     };
     audit(cluster, cluster.model.settle()?).await?;
+    timeout(PATIENCE, operator.check_histories()).await.map_err(|_| "a history has no answer")??;
     let acknowledged = clients.iter().map(|client| client.answered.get()).sum();
-    Ok(Run { trace: cluster.network.trace(), acknowledged, faults, simulated: cluster.network.elapsed() })
+    Ok(Run {
+        trace: cluster.network.trace(),
+        acknowledged,
+        faults,
+        powers: cluster.model.tally(),
+        simulated: cluster.network.elapsed(),
+    })
 }
 
 /// Makes the players, two crates, a fuelled generator, a lamp, and a vehicle with a crate, which it returns.
@@ -110,8 +121,14 @@ async fn build(cluster: &Cluster, players: &[String]) -> v1::Target {
 }
 
 /// Every client gets to play again, has all its actions answered, and comes to see what the database has.
-async fn recover(cluster: &Cluster, clients: &[Client], editor: &Editor<'_>) -> Result<(), String> {
+async fn recover(
+    cluster: &Cluster,
+    clients: &[Client],
+    editor: &Editor<'_>,
+    operator: &Operator<'_>,
+) -> Result<(), String> {
     editor.resting.set(true);
+    operator.resting.set(true);
     let in_flight = cluster.plan.in_flight;
     let recover_one = async |client: &Client| {
         // More than it had in flight, so at least one is new.
@@ -126,8 +143,9 @@ async fn recover(cluster: &Cluster, clients: &[Client], editor: &Editor<'_>) -> 
             .await
     };
     futures::future::try_join_all(clients.iter().map(recover_one)).await?;
-    let is_answered = || (!editor.busy.get()).then_some(()).ok_or_else(|| "it has no answer".into());
-    eventually("an edit was lost", is_answered).await?;
+    let is_answered = |busy: bool| (!busy).then_some(()).ok_or_else(|| "it has no answer".into());
+    eventually("an edit was lost", || is_answered(editor.busy.get())).await?;
+    eventually("an operator's call was lost", || is_answered(operator.busy.get())).await?;
     eventually("a buildable did not follow", || cluster.model.check_chest(editor.chest.get())).await?;
     if cluster.plan.power_replicas > 0 {
         eventually("power did not follow", || cluster.model.check_power()).await?;

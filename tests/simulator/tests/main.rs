@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command, time::Duration};
 use tokio::time::sleep;
 use worldkeep_api::v1::{self, action::Kind};
 use worldkeep_runtime::auth::Role;
-use worldkeep_simulator::{AXE, Cluster, Plan, play, simulate};
+use worldkeep_simulator::{AXE, Cluster, Plan, Tally, play, simulate};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -23,6 +23,10 @@ fn the_promises_hold_through_every_kind_of_fault() {
         (4..24).map(|seed| play(seed).unwrap_or_else(|cause| panic!("seed {seed} failed {cause}"))).collect();
     assert!(runs.iter().map(|run| run.acknowledged).sum::<usize>() > 1000);
     assert!(runs.iter().map(|run| run.faults).sum::<usize>() > 60);
+    let mut powers = Tally::default();
+    runs.iter().for_each(|run| powers += run.powers);
+    let Tally { from_ground, from_containers, from_players, returned, turned_away } = powers;
+    assert!(![from_ground, from_containers, from_players, returned, turned_away].contains(&0), "{powers:?}");
 }
 
 #[test]

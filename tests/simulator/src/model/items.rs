@@ -11,18 +11,32 @@ use super::{
 
 #[derive(Default)]
 pub struct Items {
-    /// The last move of every item that there has been, and the player of its action.
-    last: BTreeMap<u64, (internal::LedgerMove, String)>,
+    /// Of every item that there has been, oldest first.
+    moves: BTreeMap<u64, Vec<Move>>,
     /// Each container with each item that it has held.
     stored: BTreeSet<(u64, u64)>,
 }
 
-fn place(place: Option<internal::LedgerPlace>, player: &str) -> Option<Place<'_>> {
+/// With the player and the sender of its action.
+#[derive(Debug)]
+pub struct Move {
+    pub step: internal::LedgerMove,
+    pub player: String,
+    pub sender: String,
+}
+
+impl Move {
+    pub fn to(&self) -> Option<Place<'_>> {
+        place(self.step.to, &self.player)
+    }
+}
+
+pub fn place(place: Option<internal::LedgerPlace>, player: &str) -> Option<Place<'_>> {
     Some(match place?.kind? {
         Kind::Ground(_) => Place::Ground,
         Kind::Player(_) => Place::Player(player),
         Kind::Container(id) => Place::Container(id),
-        Kind::Confiscated(_) => unreachable!("no story has an operator who confiscates"),
+        Kind::Confiscated(_) => Place::Locker,
     })
 }
 
@@ -30,12 +44,12 @@ impl Items {
     pub fn follow(&mut self, entry: &internal::LedgerEntry) -> Verdict {
         for step in &entry.moves {
             let from = place(step.from, &entry.player).map(|place| (place, step.amount_before));
-            match self.last.get(&step.item) {
+            match self.moves(step.item).last() {
                 None => {
                     require!(from.is_none(), "item {} came from {from:?}, but was never made", step.item);
                 }
-                Some((last, player)) => {
-                    let was = place(last.to, player).map(|place| (place, last.amount));
+                Some(last) => {
+                    let was = last.to().map(|place| (place, last.step.amount));
                     require!(
                         was.is_some() && was == from,
                         "item {} came from {from:?}, but was at {was:?}",
@@ -46,7 +60,8 @@ impl Items {
             if let Some(Place::Container(id)) = place(step.to, "") {
                 self.stored.insert((id, step.item));
             }
-            self.last.insert(step.item, (*step, entry.player.clone()));
+            let (player, sender) = (entry.player.clone(), entry.sender.clone());
+            self.moves.entry(step.item).or_default().push(Move { step: *step, player, sender });
         }
         Ok(())
     }
@@ -61,15 +76,24 @@ impl Items {
             ));
         }
         let led = self
-            .last
-            .iter()
-            .filter_map(|(&id, (last, player))| Some((id, place(last.to, player)?, last.amount)));
+            .moves
+            .values()
+            .filter_map(|moves| moves.last())
+            .filter_map(|last| Some((last.step.item, last.to()?, last.step.amount)));
         if led.clone().eq(found.iter().copied()) {
             return Ok(());
         }
         let missing: Vec<_> = led.clone().filter(|item| !found.contains(item)).collect();
         found.retain(|item| !led.clone().any(|other| other == *item));
         Err(format!("the ledger has items {missing:?} where the rows have {found:?}"))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = u64> {
+        self.moves.keys().copied()
+    }
+
+    pub fn moves(&self, item: u64) -> &[Move] {
+        self.moves.get(&item).map_or(&[], Vec::as_slice)
     }
 
     pub fn was_in(&self, container: u64, item: u64) -> bool {

@@ -4,6 +4,7 @@
 
 mod actions;
 mod items;
+mod powers;
 mod rows;
 mod views;
 
@@ -12,8 +13,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use worldkeep_api::v1;
 use worldkeep_client::Mirror;
 
-pub use self::{actions::Acknowledged, rows::Tables};
-use self::{actions::Actions, items::Items, rows::Rows, views::Views};
+pub use self::{actions::Acknowledged, powers::Tally, rows::Tables};
+use self::{actions::Actions, items::Items, powers::Powers, rows::Rows, views::Views};
 use crate::island::CHEST;
 
 /// An error is a broken promise.
@@ -38,6 +39,7 @@ struct State {
     rows: Rows,
     items: Items,
     actions: Actions,
+    powers: Powers,
     views: Views,
 }
 
@@ -50,13 +52,14 @@ impl Model {
         if !changed.any() {
             return Ok(());
         }
-        let State { rows, items, actions, views } = &mut *self.state();
+        let State { rows, items, actions, powers, views } = &mut *self.state();
         let news =
             rows.refresh(database, changed).map_err(|error| format!("a row cannot be read: {error}"))?;
         require!(!news.by_revoked_lease, "a revoked lease has committed a batch");
         for entry in &news.ledger {
             items.follow(entry)?;
             actions.ledgered(entry)?;
+            powers.ledgered(entry)?;
         }
         items.compare(rows)?;
         for player in &news.players {

@@ -11,6 +11,7 @@ use crate::island::{self, CORNERS};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const CHECKSUM_BYTES: usize = 4;
+const LOCKER_PREFIX: &str = "@\t";
 
 /// A set of the tables that hold the world.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -44,6 +45,8 @@ pub enum Place<'a> {
     Ground,
     Player(&'a str),
     Container(u64),
+    /// The record that is named for the item, and keeps it while it is confiscated.
+    Locker,
 }
 
 #[derive(Default)]
@@ -129,7 +132,13 @@ impl Rows {
             .entities
             .iter()
             .flat_map(|entity| within(&entity.items).map(|item| (Place::Container(entity.outline.id), item)));
-        ground.chain(held).chain(stored)
+        let confiscated = self.records.iter().flat_map(|(name, record)| {
+            within(record.confiscated.as_slice()).map(|item| {
+                let is_its_own = name.strip_prefix(LOCKER_PREFIX).is_some_and(|id| id.parse() == Ok(item.id));
+                (if is_its_own { Place::Locker } else { Place::Player(name) }, item)
+            })
+        });
+        ground.chain(held).chain(stored).chain(confiscated)
     }
 
     fn read_versions(&mut self, database: &Connection) -> Result<()> {
