@@ -9,7 +9,7 @@ use worldkeep_api::v1::{self, action::Kind, get_history_request::Subject};
 use worldkeep_client::AdminClient;
 use worldkeep_runtime::{Transport, auth::Role};
 
-use crate::{Cluster, client::Client, script::Deed};
+use crate::{Cluster, client::Client};
 
 const NAME: &str = "operator";
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -40,9 +40,9 @@ impl<'a> Operator<'a> {
                 return std::future::pending().await;
             }
             self.busy.set(true);
-            if plan.deeds.contains(&Deed::Dismiss) && network.random(6) == 0 {
+            if plan.dismissals && network.random(4) == 0 {
                 self.dismiss(network.pick(self.players).unwrap()).await;
-            } else if plan.deeds.contains(&Deed::Confiscate)
+            } else if plan.confiscations
                 && let Some(item) = self.choose_item()
             {
                 // Now and then two calls at once, which race for the item and for its locker.

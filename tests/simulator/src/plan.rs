@@ -23,6 +23,10 @@ pub struct Plan {
     pub faults: Vec<Fault>,
     /// How long faults go on.
     pub storm: Duration,
+    /// Whether the operator confiscates and returns items.
+    pub confiscations: bool,
+    /// Whether the operator kicks and bans. A run must wait for its bans to end, so few have them.
+    pub dismissals: bool,
 }
 
 impl Plan {
@@ -40,6 +44,8 @@ impl Plan {
             deeds: some_of(&Deed::ALL, 0.7, &mut rng),
             faults: some_of(&Fault::ALL, 0.5, &mut rng),
             storm: Duration::from_millis(rng.random_range(2 * lease_ms..5 * lease_ms)),
+            confiscations: rng.random_ratio(2, 5),
+            dismissals: rng.random_ratio(1, 4),
         }
     }
 }

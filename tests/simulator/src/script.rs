@@ -23,14 +23,10 @@ pub enum Deed {
     Drive,
     /// Move, remove and put back buildables.
     Edit,
-    /// Confiscate items, and return them.
-    Confiscate,
-    /// Kick and ban players.
-    Dismiss,
 }
 
 impl Deed {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 13] = [
         Self::Take,
         Self::Take,
         Self::Drop,
@@ -44,8 +40,6 @@ impl Deed {
         Self::Consume,
         Self::Drive,
         Self::Edit,
-        Self::Confiscate,
-        Self::Dismiss,
     ];
 }
 
@@ -83,13 +77,7 @@ impl Script<'_> {
                 let generator = self.entity(|entity| entity.asset == GENERATOR)?;
                 using(generator, Verb::SetGeneratorOn(self.network.random(2) == 0))
             }
-            Deed::LogInAgain
-            | Deed::Grant
-            | Deed::Consume
-            | Deed::Drive
-            | Deed::Edit
-            | Deed::Confiscate
-            | Deed::Dismiss => return None,
+            Deed::LogInAgain | Deed::Grant | Deed::Consume | Deed::Drive | Deed::Edit => return None,
         };
         Some(action(kind))
     }
