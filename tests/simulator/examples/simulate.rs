@@ -12,7 +12,7 @@ use std::{
 
 use clap::Parser;
 use tracing_subscriber::{EnvFilter, fmt::format::Writer};
-use worldkeep_simulator::{Tally, play};
+use worldkeep_simulator::{Plan, Tally, play};
 
 const REPORT_EVERY: u64 = 500;
 
@@ -32,6 +32,9 @@ struct Options {
     /// Go on after a seed has failed
     #[arg(long)]
     keep_going: bool,
+    /// Have confiscations in every seed, and kicks and bans in the odd ones, as the tests do
+    #[arg(long)]
+    powers: bool,
     /// Show faults, answers and the services' logs. RUST_LOG chooses others
     #[arg(long, conflicts_with_all = ["count", "jobs"])]
     verbose: bool,
@@ -66,7 +69,7 @@ fn main() -> ExitCode {
             && (options.keep_going || totals.lock().unwrap().failed == 0)
         {
             let seed = options.seed.wrapping_add(offset);
-            let result = play(seed);
+            let result = play(if options.powers { Plan::with_powers(seed) } else { Plan::new(seed) });
             let mut totals = totals.lock().unwrap();
             totals.add(seed, result);
             if (offset + 1) % REPORT_EVERY == 0 && offset + 1 < options.count {
@@ -92,7 +95,9 @@ impl Totals {
             }
             Err(cause) => {
                 self.failed += 1;
-                println!("seed {seed} failed {cause}\n  replay it with --seed {seed} --verbose");
+                println!(
+                    "seed {seed} failed {cause}\n  replay it with --seed {seed} --verbose, and --powers if this run has it"
+                );
             }
         }
     }

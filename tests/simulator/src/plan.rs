@@ -48,6 +48,11 @@ impl Plan {
             dismissals: rng.random_ratio(1, 4),
         }
     }
+
+    /// For a set of seeds that is too small to leave the operator's powers to chance.
+    pub fn with_powers(seed: u64) -> Self {
+        Self { confiscations: true, dismissals: seed % 2 == 1, ..Self::new(seed) }
+    }
 }
 
 /// At least one.

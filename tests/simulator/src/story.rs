@@ -35,9 +35,9 @@ pub struct Run {
 }
 
 /// An error says which promise was broken, and when.
-pub fn play(seed: u64) -> Result<Run, String> {
+pub fn play(plan: Plan) -> Result<Run, String> {
     simulate(async {
-        let cluster = Cluster::new(Plan::new(seed));
+        let cluster = Cluster::new(plan);
         tracing::info!("{:?}", cluster.plan);
         let network = &cluster.network;
         let ended = tokio::select! {

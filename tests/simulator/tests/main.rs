@@ -5,22 +5,25 @@ use std::{fs, path::Path, process::Command, time::Duration};
 use tokio::time::sleep;
 use worldkeep_api::v1::{self, action::Kind};
 use worldkeep_runtime::auth::Role;
-use worldkeep_simulator::{AXE, Cluster, Plan, Tally, play, simulate};
+use worldkeep_simulator::{AXE, Cluster, Plan, Run, Tally, play, simulate};
 
 const MINUTE: Duration = Duration::from_secs(60);
+
+fn play_with_powers(seed: u64) -> Run {
+    play(Plan::with_powers(seed)).unwrap_or_else(|cause| panic!("seed {seed}, with --powers, failed {cause}"))
+}
 
 #[test]
 fn one_seed_gives_one_trace() {
     for seed in 1..=3 {
-        assert_eq!(play(seed).unwrap(), play(seed).unwrap(), "seed {seed} gave another run");
+        assert_eq!(play_with_powers(seed), play_with_powers(seed), "seed {seed} gave another run");
     }
-    assert_ne!(play(1).unwrap().trace, play(2).unwrap().trace, "another seed gave the same run");
+    assert_ne!(play_with_powers(1).trace, play_with_powers(2).trace, "another seed gave the same run");
 }
 
 #[test]
 fn the_promises_hold_through_every_kind_of_fault() {
-    let runs: Vec<_> =
-        (4..24).map(|seed| play(seed).unwrap_or_else(|cause| panic!("seed {seed} failed {cause}"))).collect();
+    let runs: Vec<_> = (4..24).map(play_with_powers).collect();
     assert!(runs.iter().map(|run| run.acknowledged).sum::<usize>() > 1000);
     assert!(runs.iter().map(|run| run.faults).sum::<usize>() > 60);
     let mut powers = Tally::default();
