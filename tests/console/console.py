@@ -3,18 +3,21 @@
 import os
 import shutil
 from collections.abc import Callable
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import Browser, Locator, Playwright, Route, WebSocket, expect
+from playwright.sync_api import Browser, Locator, Playwright, Position, Route, WebSocket, expect
 
 from rig import PATIENCE_SECONDS, REPOSITORY, T, eventually
 from traffic import Regions, Traffic, regions_under
 
 # If set, the page's files come from the checkout and not from the binary, so that no build is needed.
 FROM_CHECKOUT = bool(os.environ.get("WORLDKEEP_TEST_CONSOLE_FILES"))
-POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'"
-REPORT_VIOLATIONS = "addEventListener('securitypolicyviolation', (e) => reportError(`CSP: ${e.violatedDirective}`))"
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'"
+)
+REPORT_VIOLATIONS = (
+    "addEventListener('securitypolicyviolation', (e) => reportError(`CSP: ${e.violatedDirective}`))"
+)
 SET_HIDDEN = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
@@ -35,7 +38,9 @@ def serve_from_checkout(route: Route) -> None:
 
 
 class Console:
-    def __init__(self, browser: Browser, address: str, fragment: str = "", size: tuple[int, int] = (1280, 720)) -> None:
+    def __init__(
+        self, browser: Browser, address: str, fragment: str = "", size: tuple[int, int] = (1280, 720)
+    ) -> None:
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.page = page = self.context.new_page()
@@ -100,5 +105,10 @@ class Console:
         across, along = box["width"] / scale / 2, box["height"] / scale / 2
         return regions_under(x - across, z - along, x + across, z + along)
 
-    def save_picture(self, path: Path) -> None:
-        self.page.screenshot(path=path)
+    def pixel_of(self, x: float, z: float) -> Position:
+        (middle_x, middle_z, scale), box = self.view(), self.canvas.bounding_box()
+        assert box
+        return {
+            "x": box["width"] / 2 + (x - middle_x) * scale,
+            "y": box["height"] / 2 - (z - middle_z) * scale,
+        }
