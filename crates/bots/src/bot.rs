@@ -9,7 +9,7 @@ use tokio::{
 };
 use tonic::Status;
 use worldkeep_client::{
-    ActError, Ended, Session, SessionOptions, Ticket, Update,
+    ActError, Ended, Session, SessionOptions, Ticket, Tls, Update,
     v1::{self, Refusal},
 };
 
@@ -49,6 +49,7 @@ pub(crate) enum Manner {
 /// What all bots share.
 pub(crate) struct Shared {
     pub address: String,
+    pub tls: Option<Tls>,
     pub steward: Steward,
     /// Starts the name of every bot.
     pub family: String,
@@ -131,6 +132,7 @@ impl Bot {
         self.clear_leftovers().await?;
         let mut options = SessionOptions::new([&self.shared.address]);
         (options.map, options.fetch_catalogue) = (self.shared.steward.map.name.clone(), false);
+        options.tls = self.shared.tls.clone();
         let started = Session::start(options, self.part.token.clone());
         let mut session = started.map_err(|error| Status::invalid_argument(error.to_string()))?;
         loop {

@@ -15,7 +15,7 @@ use tokio::{
     time,
 };
 use tonic::{Code, Status};
-use worldkeep_client::{Client, v1};
+use worldkeep_client::{Client, Tls, v1};
 use worldkeep_runtime::auth::{Role, Secret};
 
 use crate::{
@@ -37,6 +37,7 @@ const VISITOR_INTERVAL: usize = 6;
 
 pub struct Config {
     pub address: String,
+    pub tls: Option<Tls>,
     /// Signs the bots' tokens. Without it the cluster is asked for them.
     pub secret: Option<Secret>,
     /// Empty where the cluster has one map.
@@ -112,8 +113,8 @@ impl Swarm {
             others.iter().filter(|site| site.is_public_container(&steward.catalogue)).collect();
 
         let (sender, notes) = mpsc::channel(QUEUED_NOTES);
-        let (address, pace) = (config.address.clone(), config.pace);
-        let shared = Arc::new(Shared { address, steward, family, pace, manner, notes: sender });
+        let (address, tls, pace) = (config.address.clone(), config.tls.clone(), config.pace);
+        let shared = Arc::new(Shared { address, tls, steward, family, pace, manner, notes: sender });
         let (mut rng, mut bots) = (Rng::seed_from_u64(config.seed), Vec::new());
         for (beat, number) in beat::plan(&loot, config.players, &mut rng).into_iter().zip(1_usize..) {
             let name = format!("{}{number}", shared.family);

@@ -56,8 +56,10 @@ pub struct Bots {
 
 impl Bots {
     pub async fn run(self) -> anyhow::Result<()> {
+        let (operator, tls) = self.remote.connect_and_tls().await?;
         let config = Config {
             address: self.remote.addr.clone(),
+            tls,
             secret: self.remote.secret()?,
             map: self.map.unwrap_or_default(),
             prefix: self.prefix,
@@ -66,7 +68,7 @@ impl Bots {
             pace: self.pace.unwrap_or_default(),
             seed: rand::random(),
         };
-        let prepared = Swarm::prepare(&self.remote.connect().await?, &config).await;
+        let prepared = Swarm::prepare(&operator, &config).await;
         let swarm = prepared.map_err(|error| match error {
             Error::Cluster(status) => anyhow::Error::new(status).context("cannot start the bots"),
             other => other.into(),

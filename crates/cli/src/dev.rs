@@ -5,7 +5,7 @@ mod residents;
 
 use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -15,15 +15,21 @@ use tonic::Code;
 use worldkeep_api::{internal, routes::RouteTable};
 use worldkeep_client::Client;
 use worldkeep_persistence::Database;
-use worldkeep_runtime::peers::{self, PersistenceClient};
+use worldkeep_runtime::{
+    peers::{self, PersistenceClient},
+    tls::CLUSTER_NAME,
+};
 
 use self::folder::Folder;
 use crate::{
     content::ContentArgs,
     import::{Upload, map_name, name_of},
     output, remote,
-    secret::SecretArgs,
-    services::{self, ANY_PORT, Browsers, GATEWAY_ADDRESS, Periods, PlayerLimits, Port, Redis, Services},
+    secret::DatabasePassword,
+    services::{
+        self, ANY_PORT, Browsers, GATEWAY_ADDRESS, LoginService, Periods, PlayerLimits, Port, Redis,
+        Security, SecurityArgs, Services,
+    },
 };
 
 const DEMO_NAME: &str = "demo";
@@ -58,6 +64,8 @@ pub struct Dev {
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,
     #[command(flatten)]
+    password: DatabasePassword,
+    #[command(flatten)]
     redis: Redis,
     #[command(flatten)]
     limits: PlayerLimits,
@@ -66,21 +74,23 @@ pub struct Dev {
     #[command(flatten)]
     periods: Periods,
     #[command(flatten)]
-    secret: SecretArgs,
+    login_service: LoginService,
+    #[command(flatten)]
+    security: SecurityArgs,
 }
 
 impl Dev {
     pub async fn run(self) -> anyhow::Result<()> {
         // What is most likely to be wrong comes first, before anything is written.
         let upload = self.load_map()?;
-        let bulletin = self.redis.bulletin()?;
-        let given_secret = self.secret.optional()?;
+        let given_secret = self.security.secret.optional()?;
         let folder = Folder::lock(&self.data_dir)?;
-        let port = Port::bind(&self.listen).await?;
-        let secret = given_secret.map_or_else(|| folder.secret(), Ok)?;
-        Services::run(secret, async |services| {
+        let security = self.security.load_with(given_secret.map_or_else(|| folder.secret(), Ok)?)?;
+        let bulletin = self.redis.bulletin(&security)?;
+        let port = security.bind(&self.listen).await?;
+        Services::run(&security, async |services| {
             services.bulletin = bulletin;
-            self.start(services, port, &folder, upload).await
+            self.start(services, &security, port, &folder, upload).await
         })
         .await
     }
@@ -127,20 +137,26 @@ impl Dev {
     async fn start(
         &self,
         services: &mut Services,
+        security: &Security,
         port: Port,
         folder: &Folder,
         upload: Option<Upload>,
     ) -> anyhow::Result<()> {
-        let url = self.database_url.clone().map_or_else(|| folder.database_url(), Ok)?;
+        let jwks = self.login_service.keys(security)?;
+        let url =
+            self.password.add_to(&self.database_url.clone().map_or_else(|| folder.database_url(), Ok)?)?;
         let database = Database::open(&url, &services.host).await.context("cannot open the database")?;
         let sole_cluster = self.database_url.is_none();
         let persistence =
-            services.persistence(Port::bind(ANY_PORT).await?, database, &self.periods, sole_cluster);
+            services.persistence(security.bind(ANY_PORT).await?, database, &self.periods, sole_cluster);
         let persistence = persistence.await?.to_string();
         let mut store = peers::persistence(&services.host, &services.secret, &persistence);
-        let address = services.gateway(port, persistence.clone(), &self.limits, &self.browsers, true);
+        let address = services.gateway(port, persistence.clone(), &self.limits, &self.browsers, jwks, true);
         let token = remote::operator_token(&services.secret);
-        let operator = remote::connect(&reachable(address).to_string(), Some(&token)).await?;
+        let ca = self.security.tls_ca.as_deref();
+        let tls = ca.map(remote::trusting).transpose()?.map(|tls| tls.named(CLUSTER_NAME));
+        let operator =
+            Client::connect_with(&reachable(address).to_string(), tls.as_ref()).await?.with_token(&token)?;
 
         let known = map_names(routes(&mut store).await?);
         let imported = match self.choose_upload(upload, &known)? {
@@ -150,16 +166,16 @@ impl Dev {
         let mut shards = Vec::new();
         for _ in 0..self.shards {
             shards.push(
-                services.shard(Port::bind(ANY_PORT).await?, persistence.clone(), None, None).to_string(),
+                services.shard(security.bind(ANY_PORT).await?, persistence.clone(), None, None).to_string(),
             );
         }
-        services.power(Port::bind(ANY_PORT).await?, persistence, None);
+        services.power(security.bind(ANY_PORT).await?, persistence, None);
         let maps = served_maps(&mut store, &operator, &shards).await?;
         if let Some(map) = imported.as_ref().or(maps.first()).filter(|_| self.bots > 0) {
-            residents::start(services, operator, reachable(address), map, self.bots)?;
+            residents::start(services, operator, reachable(address), tls, map, self.bots)?;
         }
         services::ready(address)?;
-        output::print(next_steps(reachable(address), &maps, imported.as_ref()))
+        output::print(next_steps(reachable(address), ca, &maps, imported.as_ref()))
     }
 }
 
@@ -210,9 +226,16 @@ fn reachable(address: SocketAddr) -> SocketAddr {
     }
 }
 
-fn next_steps(address: SocketAddr, maps: &[String], imported: Option<&String>) -> String {
-    let addr =
+fn next_steps(address: SocketAddr, ca: Option<&Path>, maps: &[String], imported: Option<&String>) -> String {
+    let mut addr =
         if address.to_string() == GATEWAY_ADDRESS { String::new() } else { format!(" --addr {address}") };
+    let (scheme, security) = match ca.map(Path::display) {
+        Some(ca) => {
+            addr += &format!(" --tls-ca {ca}");
+            ("https", format!("-cacert {ca}"))
+        }
+        None => ("http", "-plaintext".to_owned()),
+    };
     let (mut serving, mut field, mut flag) =
         (format!("Serving {}.", maps.join(", ")), String::new(), String::new());
     if let [first, _, ..] = maps {
@@ -225,12 +248,12 @@ fn next_steps(address: SocketAddr, maps: &[String], imported: Option<&String>) -
     }
     format!(
         r#"
-Console: http://{address}/
+Console: {scheme}://{address}/
 
 {serving} Try:
 
-  grpcurl -plaintext -d '{{"player": "ann"{field}}}' {address} worldkeep.v1.WorldService/Login
-  grpcurl -plaintext -d '{{"player": "ann"}}' {address} worldkeep.v1.WorldService/Look
+  grpcurl {security} -d '{{"player": "ann"{field}}}' {address} worldkeep.v1.WorldService/Login
+  grpcurl {security} -d '{{"player": "ann"}}' {address} worldkeep.v1.WorldService/Look
   worldkeep bots{addr}{flag} --players 50 --duration 10s --record bots.jsonl
   worldkeep audit{addr} --record bots.jsonl
   worldkeep init my-world

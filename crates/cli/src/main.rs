@@ -6,12 +6,14 @@ mod content;
 mod dev;
 mod export;
 mod generate;
+mod health;
 mod history;
 mod hooks;
 mod import;
 mod init;
 mod inspect;
 mod instances;
+mod keygen;
 mod layouts;
 mod level;
 mod maps;
@@ -79,6 +81,8 @@ enum Command {
     /// Set or clear a map's hooks
     #[command(subcommand)]
     Hooks(hooks::Hooks),
+    /// Make a cluster's secret, certificates and passwords
+    Keygen(keygen::Keygen),
     /// Make a token
     Token(token::Token),
     /// Play with bots, and report what they saw
@@ -107,6 +111,8 @@ enum Command {
     Deeds(moderation::Deeds),
     /// Show the maps, shards and gateways, and how busy they are
     Status(status::Status),
+    /// Ask a service whether it is serving
+    Health(health::Health),
     /// Move a shard's regions to the others, or let it have some again
     Drain(moves::Drain),
     /// Keep a region on one shard, or leave it to the placement again
@@ -134,6 +140,7 @@ impl Command {
             Self::Map(command) => command.run().await,
             Self::Instance(command) => command.run().await,
             Self::Hooks(command) => command.run().await,
+            Self::Keygen(command) => command.run(),
             Self::Token(command) => command.run().await,
             Self::Bots(command) => command.run().await,
             Self::Audit(command) => command.run().await,
@@ -148,6 +155,7 @@ impl Command {
             Self::RemoveBarricades(command) => command.run().await,
             Self::Deeds(command) => command.run().await,
             Self::Status(command) => command.run().await,
+            Self::Health(command) => command.run().await,
             Self::Drain(command) => command.run().await,
             Self::MoveRegion(command) => command.run().await,
             Self::Gateway(command) => command.run().await,
@@ -177,7 +185,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { command, log, threads }: Cli) -> anyhow::Result<()> {
-    logging::start(&log).context("--log is not a filter")?;
+    logging::start(&secret::discreet(&log)).context("--log is not a filter")?;
     // Each client is a socket, and the usual soft limit is 1,024.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!("cannot raise the limit on open files: {error}");

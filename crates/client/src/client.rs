@@ -11,9 +11,12 @@ use tonic::{
     transport::{Channel, Endpoint},
 };
 
-use crate::v1::{
-    admin_service_client::AdminServiceClient, editor_service_client::EditorServiceClient,
-    instance_service_client::InstanceServiceClient, world_service_client::WorldServiceClient,
+use crate::{
+    tls::{self, Tls},
+    v1::{
+        admin_service_client::AdminServiceClient, editor_service_client::EditorServiceClient,
+        instance_service_client::InstanceServiceClient, world_service_client::WorldServiceClient,
+    },
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,11 +40,17 @@ pub type InstanceClient<T = Channel> = InstanceServiceClient<InterceptedService<
 pub struct ConnectError {
     address: String,
     cause: String,
+    is_untrusted: bool,
 }
 
 impl ConnectError {
     pub(crate) fn new(address: &str, cause: impl ToString) -> Self {
-        Self { address: address.to_owned(), cause: cause.to_string() }
+        Self { address: address.to_owned(), cause: cause.to_string(), is_untrusted: false }
+    }
+
+    /// Whether something answered, but with a certificate that the client does not trust.
+    pub fn is_untrusted(&self) -> bool {
+        self.is_untrusted
     }
 }
 
@@ -59,10 +68,24 @@ pub struct Client<T = Channel> {
 }
 
 impl Client {
-    /// Opens a connection to `HOST:PORT`. If it breaks, calls fail, and the next call opens it again.
+    /// Opens a connection to `HOST:PORT`, or to `https://HOST[:PORT]` with TLS and the system's roots. If it
+    /// breaks, calls fail, and the next call opens it again.
     pub async fn connect(address: &str) -> Result<Self, ConnectError> {
-        let connected = endpoint(address)?.connect().await;
-        connected.map(Self::new).map_err(|error| ConnectError::new(address, root_cause(&error)))
+        Self::connect_with(address, None).await
+    }
+
+    /// The same, but with `tls` the connection is always encrypted.
+    pub async fn connect_with(address: &str, tls: Option<&Tls>) -> Result<Self, ConnectError> {
+        let fault = |error: tonic::transport::Error| {
+            let (cause, is_untrusted) = tls::explain(root_cause(&error));
+            ConnectError { address: address.to_owned(), cause, is_untrusted }
+        };
+        let mut endpoint = endpoint(address, tls)?;
+        if endpoint.uri().scheme_str() == Some("https") {
+            let config = tls.unwrap_or(&Tls::default()).config(endpoint.uri().host().unwrap_or_default());
+            endpoint = endpoint.tls_config(config.timeout(CONNECT_TIMEOUT)).map_err(fault)?;
+        }
+        endpoint.connect().await.map(Self::new).map_err(fault)
     }
 }
 
@@ -85,6 +108,11 @@ where
         let mut header: AsciiMetadataValue = format!("Bearer {token}").parse().map_err(|_| InvalidToken)?;
         header.set_sensitive(true);
         Ok(Self { transport: self.transport.clone(), bearer: Bearer(Some(header)) })
+    }
+
+    /// The transport, for other services on the gateway's port, such as health.
+    pub fn transport(&self) -> &T {
+        &self.transport
     }
 
     /// What games call.
@@ -125,9 +153,20 @@ impl Interceptor for Bearer {
     }
 }
 
-pub(crate) fn endpoint(address: &str) -> Result<Endpoint, ConnectError> {
-    let url = format!("http://{}", address.strip_prefix("http://").unwrap_or(address));
-    let endpoint = Endpoint::from_shared(url).ok().filter(|endpoint| endpoint.uri().port().is_some());
+pub(crate) fn endpoint(address: &str, tls: Option<&Tls>) -> Result<Endpoint, ConnectError> {
+    let (url, has_usual_port) = match (address.split_once("://"), tls) {
+        (Some(("https", _)), _) => (address.to_owned(), true),
+        (Some(("http", _)), None) => (address.to_owned(), false),
+        (Some(("http", _)), Some(_)) => {
+            return Err(ConnectError::new(address, "TLS needs https://, or no scheme"));
+        }
+        (_, Some(_)) => (format!("https://{address}"), false),
+        (_, None) => (format!("http://{address}"), false),
+    };
+    let is_sound = |uri: &http::Uri| {
+        uri.port().is_some() || has_usual_port && uri.authority().map(|whole| whole.as_str()) == uri.host()
+    };
+    let endpoint = Endpoint::from_shared(url).ok().filter(|endpoint| is_sound(endpoint.uri()));
     Ok(endpoint
         .ok_or_else(|| ConnectError::new(address, "an address has the form HOST:PORT"))?
         .tcp_nodelay(true)

@@ -24,11 +24,13 @@ mod client;
 mod mirror;
 pub mod scene;
 mod session;
+mod tls;
 
 pub use client::{
     AdminClient, Bearer, Client, ConnectError, EditorClient, InstanceClient, InvalidToken, WorldClient,
 };
 pub use mirror::{EntityRegion, Gap, Mirror, ObjectRegion, RegionState};
 pub use session::{ActError, Ended, Session, SessionOptions, Ticket, TokenSource, Update};
+pub use tls::{InvalidCertificate, Tls};
 pub use tonic::{Code, Status};
 pub use worldkeep_api::v1;

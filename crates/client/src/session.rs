@@ -70,8 +70,11 @@ impl Session {
     /// thread of the session's own if there is none. It fails only on an address that can never work.
     pub fn start(options: SessionOptions, tokens: impl TokenSource) -> Result<Self, ConnectError> {
         let first = options.addresses.first().map_or("", String::as_str);
-        client::endpoint(first)?;
-        options.addresses.iter().try_for_each(|address| client::endpoint(address).map(drop))?;
+        client::endpoint(first, options.tls.as_ref())?;
+        options
+            .addresses
+            .iter()
+            .try_for_each(|address| client::endpoint(address, options.tls.as_ref()).map(drop))?;
         let ((sender, inputs), (stop, stopped)) = (mpsc::channel(QUEUED_INPUTS), oneshot::channel());
         let link = Link::new(options.clone(), sender).run(tokens, stopped);
         match Handle::try_current() {

@@ -2,12 +2,17 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use http::request::Parts;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
-use tonic::{Request, Status, metadata::MetadataMap, service::Interceptor};
+use tonic::{
+    Request, Status,
+    metadata::{AsciiMetadataValue, MetadataMap},
+    service::Interceptor,
+};
 
-use crate::Host;
+use crate::{Host, gate::Gate};
 
 pub const MIN_SECRET_BYTES: usize = 32;
 /// A service signs a token for each call. This is long enough for clocks that disagree.
@@ -39,6 +44,19 @@ pub struct Claims {
     pub issued: Option<f64>,
 }
 
+impl Claims {
+    /// `now` is the time since the Unix epoch.
+    pub fn good_at(self, now: Duration) -> Result<Self, Status> {
+        if self.expires <= now.as_secs() {
+            return Err(Status::unauthenticated("the token has expired"));
+        }
+        if self.not_before.is_some_and(|start| now.as_secs() < start) {
+            return Err(Status::unauthenticated("the token is not valid yet"));
+        }
+        Ok(self)
+    }
+}
+
 /// Stands for a token, and cannot be turned back into one.
 pub type Digest = [u8; 32];
 
@@ -48,7 +66,11 @@ pub fn digest(token: &str) -> Digest {
 }
 
 pub fn bearer_token(metadata: &MetadataMap) -> Result<&str, Status> {
-    let header = metadata.get("authorization").and_then(|value| value.to_str().ok());
+    token_in(metadata.as_ref())
+}
+
+pub fn token_in(headers: &http::HeaderMap) -> Result<&str, Status> {
+    let header = headers.get("authorization").and_then(|value| value.to_str().ok());
     header
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
@@ -62,7 +84,15 @@ pub struct ShortSecret(usize);
 
 /// The key that signs and verifies every token of a cluster.
 #[derive(Clone)]
-pub struct Secret(Arc<(EncodingKey, DecodingKey, Validation)>);
+pub struct Secret(Arc<Keys>);
+
+#[derive(Clone)]
+struct Keys {
+    signing: EncodingKey,
+    current: DecodingKey,
+    previous: Option<DecodingKey>,
+    validation: Validation,
+}
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -78,7 +108,13 @@ impl Secret {
         let mut validation = Validation::new(Algorithm::HS256);
         // `verify` checks the times, against the host's clock.
         validation.validate_exp = false;
-        Ok(Self(Arc::new((EncodingKey::from_secret(bytes), DecodingKey::from_secret(bytes), validation))))
+        let (signing, current) = (EncodingKey::from_secret(bytes), DecodingKey::from_secret(bytes));
+        Ok(Self(Arc::new(Keys { signing, current, previous: None, validation })))
+    }
+
+    /// For a rotation: it signs as before, but also takes the tokens of `previous`.
+    pub fn also_accepting(&self, previous: &Self) -> Self {
+        Self(Arc::new(Keys { previous: Some(previous.0.current.clone()), ..Keys::clone(&self.0) }))
     }
 
     /// `now` is the time since the Unix epoch.
@@ -86,27 +122,25 @@ impl Secret {
         let expires = now.saturating_add(lifetime).as_secs();
         let issued = Some(now.as_millis() as f64 / 1000.0);
         let claims = Claims { subject: subject.to_owned(), role, expires, not_before: None, issued };
-        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.0)
+        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.signing)
             .expect("an HMAC key signs anything")
     }
 
     /// The claims of a token that this secret signed, whether or not it is good now.
     pub fn read(&self, token: &str) -> Result<Claims, Status> {
-        jsonwebtoken::decode(token, &self.0.1, &self.0.2)
+        let decode = |key| jsonwebtoken::decode::<Claims>(token, key, &self.0.validation);
+        decode(&self.0.current)
+            .or_else(|error| match &self.0.previous {
+                Some(previous) if matches!(error.kind(), ErrorKind::InvalidSignature) => decode(previous),
+                _ => Err(error),
+            })
             .map(|decoded| decoded.claims)
             .map_err(|error| Status::unauthenticated(format!("the token is not valid: {error}")))
     }
 
     /// The claims of the bearer token in `metadata`.
     pub fn verify(&self, metadata: &MetadataMap, now: Duration) -> Result<Claims, Status> {
-        let claims = self.read(bearer_token(metadata)?)?;
-        if claims.expires <= now.as_secs() {
-            return Err(Status::unauthenticated("the token has expired"));
-        }
-        if claims.not_before.is_some_and(|start| now.as_secs() < start) {
-            return Err(Status::unauthenticated("the token is not valid yet"));
-        }
-        Ok(claims)
+        self.read(bearer_token(metadata)?)?.good_at(now)
     }
 }
 
@@ -117,7 +151,8 @@ pub struct AsService(pub Host, pub Secret);
 impl Interceptor for AsService {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
         let token = self.1.sign("service", Role::Service, self.0.since_unix_epoch(), SERVICE_TOKEN_LIFETIME);
-        let value = format!("Bearer {token}").parse().expect("a JWT is ASCII");
+        let mut value: AsciiMetadataValue = format!("Bearer {token}").parse().expect("a JWT is ASCII");
+        value.set_sensitive(true);
         request.metadata_mut().insert("authorization", value);
         Ok(request)
     }
@@ -127,11 +162,23 @@ impl Interceptor for AsService {
 #[derive(Clone)]
 pub struct OnlyServices(pub Host, pub Secret);
 
-impl Interceptor for OnlyServices {
-    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        match self.1.verify(request.metadata(), self.0.since_unix_epoch())?.role {
-            Role::Service => Ok(request),
+impl OnlyServices {
+    fn check(&self, token: &str) -> Result<(), Status> {
+        match self.1.read(token)?.good_at(self.0.since_unix_epoch())?.role {
+            Role::Service => Ok(()),
             _ => Err(Status::permission_denied("only the cluster's own services may call this")),
         }
+    }
+}
+
+impl Interceptor for OnlyServices {
+    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
+        self.check(bearer_token(request.metadata())?).map(|()| request)
+    }
+}
+
+impl Gate for OnlyServices {
+    async fn admit(&self, call: &mut Parts) -> Result<(), Status> {
+        self.check(token_in(&call.headers)?)
     }
 }

@@ -14,7 +14,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use tokio::sync::mpsc;
 
-pub use self::link::InvalidUrl;
+pub use self::link::{InvalidUrl, RedisAccess};
 use self::{local::Local, shared::Shared};
 
 /// How long a gateway is listed after its last post.
@@ -63,8 +63,12 @@ impl Bulletin {
     /// A bulletin for all who use this Redis. A tokio task connects, and reconnects until the last clone is
     /// dropped. A Redis that hangs delays the calls of one moment by 50 ms, and then none until it is back.
     pub fn redis(url: &str) -> Result<Self, InvalidUrl> {
+        Self::redis_with(url, &RedisAccess::default())
+    }
+
+    pub fn redis_with(url: &str, access: &RedisAccess) -> Result<Self, InvalidUrl> {
         let local = Arc::<Local>::default();
-        Ok(Self { shared: Some(Arc::new(Shared::open(url, local.clone())?)), local })
+        Ok(Self { shared: Some(Arc::new(Shared::open(url, access, local.clone())?)), local })
     }
 
     /// Tells every subscriber, this process's own too. It never waits: who cannot keep up misses it.

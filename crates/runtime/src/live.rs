@@ -3,10 +3,15 @@
 use std::time::{Duration, SystemTime};
 
 use futures::future::BoxFuture;
-use tonic::{Status, transport::Endpoint};
-use tower::ServiceExt;
+use http::Uri;
+use hyper_util::{client::legacy::connect::HttpConnector, rt::TokioIo};
+use tonic::{
+    Status,
+    transport::{Channel, Endpoint},
+};
+use tower::{BoxError, ServiceExt};
 
-use crate::{Platform, Transport};
+use crate::{Platform, Transport, tls::Authority};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// Finds connections whose other end has vanished without a word.
@@ -15,6 +20,9 @@ pub const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// TCP, tokio's tasks, and the system's clock and randomness.
 pub struct Live;
+
+/// The same, but it reaches only services that show a certificate from this CA.
+pub struct LiveTls(pub Authority);
 
 fn endpoint(address: &str) -> Result<Endpoint, String> {
     let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
@@ -29,26 +37,31 @@ pub fn check_address(addresses: &str) -> Result<(), String> {
     addresses.split(',').try_for_each(|address| endpoint(address.trim()).map(drop))
 }
 
+fn transport(address: &str, open: impl FnOnce(Endpoint) -> Channel) -> Transport {
+    let endpoint = match endpoint(address) {
+        Ok(endpoint) => endpoint,
+        Err(cause) => {
+            return Transport::new(tower::service_fn(move |_| {
+                std::future::ready(Err(Status::unavailable(cause.clone())))
+            }));
+        }
+    };
+    let endpoint = endpoint
+        .tcp_nodelay(true)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
+        .keep_alive_timeout(KEEP_ALIVE_TIMEOUT);
+    let address = address.to_owned();
+    Transport::new(
+        open(endpoint).map_err(move |error| {
+            Status::unavailable(format!("cannot reach {address}: {}", root_cause(&error)))
+        }),
+    )
+}
+
 impl Platform for Live {
     fn connect(&self, address: &str) -> Transport {
-        let endpoint = match endpoint(address) {
-            Ok(endpoint) => endpoint,
-            Err(cause) => {
-                return Transport::new(tower::service_fn(move |_| {
-                    std::future::ready(Err(Status::unavailable(cause.clone())))
-                }));
-            }
-        };
-        let channel = endpoint
-            .tcp_nodelay(true)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
-            .keep_alive_timeout(KEEP_ALIVE_TIMEOUT)
-            .connect_lazy();
-        let address = address.to_owned();
-        Transport::new(channel.map_err(move |error| {
-            Status::unavailable(format!("cannot reach {address}: {}", root_cause(&error)))
-        }))
+        transport(address, |endpoint| endpoint.connect_lazy())
     }
 
     fn spawn(&self, task: BoxFuture<'static, ()>) {
@@ -68,6 +81,41 @@ impl Platform for Live {
     }
 }
 
-fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
+impl Platform for LiveTls {
+    // tonic's own TLS would never see a renewed CA.
+    fn connect(&self, address: &str) -> Transport {
+        let (authority, mut tcp) = (self.0.clone(), HttpConnector::new());
+        tcp.set_nodelay(true);
+        // It shares this out among a name's addresses.
+        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        let connector = tower::service_fn(move |uri: Uri| {
+            let (authority, connecting) = (authority.clone(), tcp.clone().oneshot(uri));
+            async move { Ok::<_, BoxError>(TokioIo::new(authority.secure(connecting.await?.into_inner()).await?)) }
+        });
+        transport(address.trim_start_matches("https://"), |endpoint| {
+            endpoint.connect_with_connector_lazy(connector)
+        })
+    }
+
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        Live.spawn(task);
+    }
+
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) {
+        Live.compute(work);
+    }
+
+    fn since_unix_epoch(&self) -> Duration {
+        Live.since_unix_epoch()
+    }
+
+    fn random(&self) -> u64 {
+        Live.random()
+    }
+}
+
+pub(crate) fn root_cause<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> &'a (dyn std::error::Error + 'static) {
     error.source().map_or(error, root_cause)
 }

@@ -2,21 +2,20 @@
 
 use std::{convert::Infallible, error::Error};
 
-use futures::FutureExt;
+use futures::{FutureExt, stream};
 use http::{Request, Response};
-use tokio::net::TcpListener;
-use tonic::{
-    Status,
-    body::Body,
-    service::Routes,
-    transport::{Server, server::TcpIncoming},
-};
+use tonic::{Status, body::Body, service::Routes, transport::Server};
 use tower::{
     BoxError, ServiceBuilder, ServiceExt, limit::GlobalConcurrencyLimitLayer, service_fn,
     util::BoxCloneSyncService,
 };
 
-use crate::live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT};
+use crate::{
+    auth::OnlyServices,
+    gate,
+    live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT},
+    tls::Listener,
+};
 
 /// Bounds what one connection can have waiting. A game server's unary calls for all its players fit.
 pub const MAX_CALLS_PER_CONNECTION: u32 = 4096;
@@ -27,12 +26,17 @@ const MAX_CALLS: usize = 8192;
 /// A service's calls, whatever carries them.
 pub type Grpc = BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>;
 
-/// Adds health, reflection and the limit on calls. `services` are the routes' full names, found in `descriptors`.
+/// Adds health and reflection, which are open to all, and the limit on calls. `services` are the routes' full
+/// names, found in `descriptors`.
 pub async fn grpc(routes: Routes, descriptors: &'static [u8], services: &[&str]) -> Result<Grpc, BoxError> {
-    let (reporter, health) = tonic_health::server::health_reporter();
-    for name in services {
-        reporter.set_service_status(name, tonic_health::ServingStatus::Serving).await;
-    }
+    Ok(with_health_and_limit(with_reflection(routes, descriptors, services)?, services).await)
+}
+
+fn with_reflection(
+    routes: Routes,
+    descriptors: &'static [u8],
+    services: &[&str],
+) -> Result<Routes, BoxError> {
     let reflection = || {
         let builder = tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(descriptors)
@@ -40,15 +44,17 @@ pub async fn grpc(routes: Routes, descriptors: &'static [u8], services: &[&str])
             .with_service_name(tonic_health::pb::health_server::SERVICE_NAME);
         services.iter().fold(builder, |builder, name| builder.with_service_name(*name))
     };
-    let routes = routes
-        .add_service(health)
-        .add_service(reflection().build_v1()?)
-        .add_service(reflection().build_v1alpha()?);
+    Ok(routes.add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?))
+}
+
+async fn with_health_and_limit(routes: Routes, services: &[&str]) -> Grpc {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    for name in services {
+        reporter.set_service_status(name, tonic_health::ServingStatus::Serving).await;
+    }
     let limit = ServiceBuilder::new().load_shed().layer(GlobalConcurrencyLimitLayer::new(MAX_CALLS));
-    let limited = limit.service(routes.prepare());
-    Ok(Grpc::new(service_fn(move |request: Request<Body>| {
-        limited.clone().oneshot(request).map(or_overloaded)
-    })))
+    let limited = limit.service(routes.add_service(health).prepare());
+    Grpc::new(service_fn(move |request: Request<Body>| limited.clone().oneshot(request).map(or_overloaded)))
 }
 
 /// Routes never fail, so an error is the limit's.
@@ -56,16 +62,19 @@ fn or_overloaded(answer: Result<Response<Body>, BoxError>) -> Result<Response<Bo
     Ok(answer.unwrap_or_else(|_| Status::resource_exhausted("too many calls are waiting").into_http()))
 }
 
-/// Serves [`grpc`] over HTTP/2 until the future is dropped.
+/// Serves an internal port over HTTP/2 until the future is dropped. All but health is behind `guard`.
 pub async fn serve(
-    listener: TcpListener,
+    listener: impl Into<Listener>,
+    guard: OnlyServices,
     routes: Routes,
     descriptors: &'static [u8],
     services: &[&str],
 ) -> Result<(), Box<dyn Error + Send + Sync>> {
-    let grpc = grpc(routes, descriptors, services).await?;
-    // The server's own `tcp_nodelay` does not apply to a listener that it is handed.
-    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+    let routes = gate::behind(guard, with_reflection(routes, descriptors, services)?);
+    let grpc = with_health_and_limit(routes, services).await;
+    let incoming = stream::unfold(listener.into(), |mut listener: Listener| async move {
+        Some((Ok::<_, Infallible>(listener.accept().await), listener))
+    });
     Server::builder()
         .http2_keepalive_interval(Some(KEEP_ALIVE_INTERVAL))
         .http2_keepalive_timeout(Some(KEEP_ALIVE_TIMEOUT))

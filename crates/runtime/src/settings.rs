@@ -16,6 +16,7 @@ use std::{
 use clap::{Arg, ArgAction, ArgMatches, Command, Parser, builder::BoolishValueParser, parser::ValueSource};
 
 use self::file::File;
+pub(crate) use self::file::decode;
 
 const CONFIG: &str = "config";
 const HELP: &str = "Every option is also a variable (--data-dir is WORLDKEEP_DATA_DIR) and a key of the \

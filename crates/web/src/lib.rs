@@ -7,54 +7,39 @@ mod origin;
 mod site;
 mod socket;
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc};
 
 use hyper::{body::Incoming, service::service_fn};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto,
 };
-use tokio::{
-    net::{TcpListener, TcpStream},
-    time,
-};
 use tonic::{body::Body, transport::server::Connected};
 use worldkeep_runtime::{
-    Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, MAX_CALLS_PER_CONNECTION, peers::Outage,
+    Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, MAX_CALLS_PER_CONNECTION,
+    tls::{Connection, Listener},
 };
 
 pub use crate::origin::AllowedOrigin;
-use crate::site::Site;
-
-/// The usual cause is a lack of file descriptors, which trying again at once would not mend.
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
-const TASK: &str = "accept a connection";
+use crate::{origin::Encrypted, site::Site};
 
 /// Serves until the future is dropped.
-pub async fn serve(listener: TcpListener, grpc: Grpc, origins: Vec<AllowedOrigin>) -> Infallible {
+pub async fn serve(mut listener: Listener, grpc: Grpc, origins: Vec<AllowedOrigin>) -> Infallible {
     let site = Arc::new(Site::new(grpc, origins));
-    let mut outage = Outage::default();
     loop {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                outage.ended(TASK);
-                tokio::spawn(serve_connection(stream, site.clone()));
-            }
-            Err(error) => {
-                outage.failed(TASK, &error.into());
-                time::sleep(ACCEPT_RETRY).await;
-            }
-        }
+        tokio::spawn(serve_connection(listener.accept().await, site.clone()));
     }
 }
 
 /// tonic's own server cannot hand a connection over to a WebSocket.
-async fn serve_connection(stream: TcpStream, site: Arc<Site>) {
-    let _ = stream.set_nodelay(true);
-    let peer = stream.connect_info();
+async fn serve_connection(stream: Connection, site: Arc<Site>) {
+    let (peer, is_encrypted) = (stream.connect_info(), stream.is_encrypted());
     let service = service_fn(move |request: http::Request<Incoming>| {
         let mut request = request.map(Body::new);
         request.extensions_mut().insert(peer.clone());
+        if is_encrypted {
+            request.extensions_mut().insert(Encrypted);
+        }
         site.answer(request)
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());

@@ -4,6 +4,10 @@ use std::{net::IpAddr, str::FromStr};
 
 use http::{HeaderValue, Request, Uri, header::HOST};
 
+/// Marks a request that came over TLS.
+#[derive(Clone)]
+pub struct Encrypted;
+
 /// An entry of the allow-list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AllowedOrigin(Option<Origin>);
@@ -49,6 +53,9 @@ impl Origin {
 
     /// Whether the page came from the place that it calls. A proxy may have taken off TLS.
     fn serves<B>(&self, request: &Request<B>) -> bool {
+        if self.scheme != "https" && request.extensions().get::<Encrypted>().is_some() {
+            return false;
+        }
         let from_header = || request.headers().get(HOST)?.to_str().ok();
         let host = request.uri().authority().map(|authority| authority.as_str()).or_else(from_header);
         host.and_then(|host| Self::parse(&format!("{}://{host}", self.scheme))).as_ref() == Some(self)

@@ -21,7 +21,7 @@ use tonic::service::Routes;
 use worldkeep_api::gateway::{
     admin_service_server, editor_service_server, instance_service_server, world_service_server,
 };
-use worldkeep_runtime::{Host, auth::Secret, bulletin::Bulletin, peers};
+use worldkeep_runtime::{Host, auth::Secret, bulletin::Bulletin, gate, jwks::Jwks, peers};
 
 use crate::{hub::Hub, rpc::Gateway, shared::Shared};
 
@@ -35,6 +35,8 @@ pub const SERVICE_NAMES: [&str; 4] = [
 #[derive(Clone, Debug)]
 pub struct Config {
     pub secret: Secret,
+    /// The keys of a studio's login service, whose tokens are players'.
+    pub jwks: Option<Jwks>,
     /// The address of persistence.
     pub persistence: String,
     /// Whether a caller on loopback with no token is a game server and operator. Only for `dev`.
@@ -84,8 +86,9 @@ pub fn start(host: Host, config: Config) -> Routes {
     });
     gateway.host.spawn(upkeep::run(Arc::downgrade(&gateway)));
     rpc::Sanctions::enforce(&gateway);
-    Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
+    let routes = Routes::new(world_service_server::WorldServiceServer::from_arc(gateway.clone()))
         .add_service(editor_service_server::EditorServiceServer::from_arc(gateway.clone()))
         .add_service(instance_service_server::InstanceServiceServer::new(rpc::Instances(gateway.clone())))
-        .add_service(admin_service_server::AdminServiceServer::from_arc(gateway))
+        .add_service(admin_service_server::AdminServiceServer::from_arc(gateway.clone()));
+    gate::behind(rpc::Access(gateway), routes)
 }

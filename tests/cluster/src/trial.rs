@@ -14,7 +14,7 @@ mod servers;
 pub use crowd::Crowd;
 pub use probe::Probe;
 pub use rig::{Rig, Shape};
-pub use servers::Postgres;
+pub use servers::{Postgres, Redis};
 
 /// Runs a trial. SIGINT or SIGTERM ends it, and all that it started.
 pub async fn unless_interrupted(trial: impl Future<Output = ()>) -> std::process::ExitCode {

@@ -15,5 +15,6 @@ mod overview;
 mod python;
 mod readme;
 mod saves;
+mod security;
 mod services;
 mod support;

@@ -1,12 +1,17 @@
 //! The services as separate processes.
 
 use tokio::process::Command;
-use worldkeep_cluster_tests::{Cluster, Database, Process, Proxy, Role, SECRET, eventually, run};
+use worldkeep_cluster_tests::{Cluster, Database, Process, Proxy, Role, SECRET, eventually, run, token};
 
 use crate::support::{held, take_nearest};
 
 async fn grpcurl(args: &[&str]) -> String {
-    Process::spawn(Command::new("grpcurl").arg("-plaintext").args(args)).finish().await.success().stdout
+    let header = format!("authorization: Bearer {}", token("test", Role::Service));
+    Process::spawn(Command::new("grpcurl").args(["-plaintext", "-H", &header]).args(args))
+        .finish()
+        .await
+        .success()
+        .stdout
 }
 
 #[tokio::test]

@@ -114,6 +114,7 @@ impl Cluster {
             let config = worldkeep_gateway::Config {
                 secret,
                 persistence,
+                jwks: None,
                 trust_loopback: false,
                 rate_scale: f32::INFINITY,
                 max_speed: 30.0,

@@ -58,8 +58,7 @@ fn write_secret(path: &Path) -> std::io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
-    let [high, low]: [u128; 2] = rand::random();
-    writeln!(file, "{high:032x}{low:032x}")?;
+    file.write_all(secret::generate().as_bytes())?;
     file.sync_all()?;
     fs::rename(draft, path)
 }

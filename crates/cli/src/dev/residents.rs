@@ -3,7 +3,7 @@
 use std::{io, net::SocketAddr, time::Duration};
 
 use worldkeep_bots::{Config, Swarm};
-use worldkeep_client::Client;
+use worldkeep_client::{Client, Tls};
 use worldkeep_runtime::shutdown;
 
 use crate::{output, services::Services};
@@ -18,11 +18,13 @@ pub fn start(
     services: &Services,
     operator: Client,
     address: SocketAddr,
+    tls: Option<Tls>,
     map: &str,
     count: u16,
 ) -> io::Result<()> {
     let config = Config {
         address: address.to_string(),
+        tls,
         secret: Some(services.secret.clone()),
         map: map.to_owned(),
         prefix: PREFIX.to_owned(),

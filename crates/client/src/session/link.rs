@@ -211,7 +211,7 @@ impl Link {
 
     async fn client(&self) -> Result<Client, Status> {
         let address = &self.options.addresses[self.gateway];
-        let connected = timeout(PROMPTLY, Client::connect(address)).await;
+        let connected = timeout(PROMPTLY, Client::connect_with(address, self.options.tls.as_ref())).await;
         connected
             .map_err(|_| Status::unavailable(format!("cannot connect to {address} within {PROMPTLY:?}")))?
             .map_err(|error| Status::unavailable(error.to_string()))

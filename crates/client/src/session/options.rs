@@ -1,11 +1,15 @@
 //! What a session is started with.
 
+use crate::Tls;
+
 /// Where a [`Session`](crate::Session) connects, and what it asks for.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SessionOptions {
-    /// Gateways, each as `HOST:PORT`. The first is tried first, and each failure moves on to the next.
+    /// Gateways, each as `HOST:PORT` or `https://HOST[:PORT]`. Each failure moves on to the next.
     pub addresses: Vec<String>,
+    /// With this, every connection is encrypted. Without it, those to `https://` addresses are.
+    pub tls: Option<Tls>,
     /// Who to log in, with a game server's token. Empty for a player's token.
     pub player: String,
     /// Where a new player starts. It may be empty where the cluster has one map.
@@ -21,6 +25,7 @@ impl SessionOptions {
     pub fn new(addresses: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
             addresses: addresses.into_iter().map(Into::into).collect(),
+            tls: None,
             player: String::new(),
             map: String::new(),
             object_range: 0,

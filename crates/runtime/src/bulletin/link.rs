@@ -4,7 +4,8 @@ use std::{convert::Infallible, time::Duration};
 
 use futures::StreamExt;
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, IntoConnectionInfo, RedisError, RedisResult,
+    AsyncConnectionConfig, Client, Cmd, ConnectionAddr, IntoConnectionInfo, RedisError, RedisResult,
+    TlsCertificates,
     aio::{MultiplexedConnection, PubSubSink},
     io::tcp::TcpSettings,
 };
@@ -13,6 +14,8 @@ use tokio::{
     time::{self, Instant, error::Elapsed},
 };
 use tokio_util::task::AbortOnDropHandle;
+
+use crate::tls::{self, Authority};
 
 /// The longest that a caller waits for an answer.
 const PROMPT: Duration = Duration::from_millis(50);
@@ -24,8 +27,17 @@ const CHECK_KEY: &str = "worldkeep:check";
 
 /// It never repeats the URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
-#[error("not a URL of the form redis://[USER:PASSWORD@]HOST[:PORT][/NUMBER] ({0})")]
+#[error("not a URL of the form redis[s]://[USER:PASSWORD@]HOST[:PORT][/NUMBER] ({0})")]
 pub struct InvalidUrl(String);
+
+/// What reaching Redis takes beside its URL.
+#[derive(Default)]
+pub struct RedisAccess {
+    /// It replaces any in the URL.
+    pub password: Option<String>,
+    /// Trusted beside the system's roots.
+    pub authority: Option<Authority>,
+}
 
 #[derive(Debug, thiserror::Error)]
 enum Outage {
@@ -48,8 +60,12 @@ pub struct Link {
 
 impl Link {
     /// `hear` gets each message of the channel.
-    pub fn open(url: &str, hear: impl Fn(&[u8]) + Send + Sync + 'static) -> Result<Self, InvalidUrl> {
-        let client = client(url.trim())?;
+    pub fn open(
+        url: &str,
+        access: &RedisAccess,
+        hear: impl Fn(&[u8]) + Send + Sync + 'static,
+    ) -> Result<Self, InvalidUrl> {
+        let client = client(url.trim(), access)?;
         // Unlike keys, channels are common to all of a server's numbered databases.
         let channel = format!("worldkeep:news:{}", client.get_connection_info().redis_settings().db());
         let (outbox, queued) = mpsc::channel(QUEUED_COMMANDS);
@@ -89,19 +105,25 @@ impl Link {
     }
 }
 
-fn client(url: &str) -> Result<Client, InvalidUrl> {
-    let (scheme, rest) = url.split_once("://").unwrap_or_default();
-    if ["rediss", "valkeys"].contains(&scheme) {
-        return Err(InvalidUrl("TLS is not supported".into()));
-    }
+fn client(url: &str, access: &RedisAccess) -> Result<Client, InvalidUrl> {
+    let (_, rest) = url.split_once("://").unwrap_or_default();
     // The start of such a password would pass for the host, and be logged.
     if rest.find(['/', '?', '#']).is_some_and(|end| end > 0 && rest[end..].contains('@')) {
         return Err(InvalidUrl("write /, ? and # in a password as %2F, %3F and %23".into()));
     }
-    let settings = TcpSettings::default().set_nodelay(true);
-    url.into_connection_info()
-        .and_then(|info| Client::open(info.set_tcp_settings(settings)))
-        .map_err(|error| InvalidUrl(error.to_string().replace(" - InvalidClientConfig", "")))
+    let open = || {
+        let mut info = url.into_connection_info()?.set_tcp_settings(TcpSettings::default().set_nodelay(true));
+        if let Some(password) = &access.password {
+            let login = info.redis_settings().clone().set_password(password);
+            info = info.set_redis_settings(login);
+        }
+        if !matches!(info.addr(), ConnectionAddr::TcpTls { .. }) {
+            return Client::open(info);
+        }
+        let root_cert = Some(tls::outside_roots_pem(access.authority.as_ref()));
+        Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert })
+    };
+    open().map_err(|error| InvalidUrl(error.to_string().replace(" - InvalidClientConfig", "")))
 }
 
 type Hear = Box<dyn Fn(&[u8]) + Send + Sync>;
@@ -139,7 +161,9 @@ impl Keeper {
     async fn serve(&mut self) -> Result<Infallible, Outage> {
         let Self { client, channel, hear, queued, prompt, is_away } = self;
         let connecting = async {
-            let config = AsyncConnectionConfig::new().set_response_timeout(Some(PATIENCE));
+            let config = AsyncConnectionConfig::new()
+                .set_connection_timeout(Some(PATIENCE))
+                .set_response_timeout(Some(PATIENCE));
             let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
             let mut subscription = client.get_async_pubsub().await?;
             subscription.subscribe(&*channel).await?;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use super::{
     LOGIN_WINDOW, News, PRESENCE_LIFETIME, Presence,
-    link::{InvalidUrl, Link},
+    link::{InvalidUrl, Link, RedisAccess},
     local::Local,
     wire,
 };
@@ -36,9 +36,9 @@ pub struct Shared {
 
 impl Shared {
     /// Passes the news of other processes on to `local`.
-    pub fn open(url: &str, local: Arc<Local>) -> Result<Self, InvalidUrl> {
+    pub fn open(url: &str, access: &RedisAccess, local: Arc<Local>) -> Result<Self, InvalidUrl> {
         let origin = rand::random();
-        let link = Link::open(url, move |message| {
+        let link = Link::open(url, access, move |message| {
             if let Some((_, news)) = wire::decode_news(message).filter(|&(from, _)| from != origin) {
                 local.announce(&news);
             }

@@ -68,7 +68,7 @@ async fn a_faulty_url_is_refused_without_its_password() {
         ("http://:hunter2@127.0.0.1", "did not parse"),
         ("redis://:hunter2@127.0.0.1:port", "did not parse"),
         ("redis://:hunter2@127.0.0.1/first", "database number"),
-        ("rediss://:hunter2@127.0.0.1", "TLS"),
+        ("rediss://:hunter2@127.0.0.1/first", "database number"),
         ("redis://:hunter2#3@127.0.0.1", "%23"),
     ] {
         let error = Bulletin::redis(url).unwrap_err();

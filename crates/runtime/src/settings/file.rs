@@ -66,7 +66,7 @@ impl File {
 }
 
 /// UTF-8, or the UTF-16 that Windows tools write.
-fn decode(bytes: Vec<u8>) -> Option<String> {
+pub fn decode(bytes: Vec<u8>) -> Option<String> {
     let unit = match bytes[..] {
         [0xff, 0xfe, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] => u16::from_be_bytes,

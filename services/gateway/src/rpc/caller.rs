@@ -1,13 +1,15 @@
 //! Who is calling, and what their role allows.
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt::Display, sync::Arc, time::Duration};
 
+use http::request::Parts;
 use tokio::{sync::watch, time::timeout};
-use tonic::{Request, Status, metadata::MetadataMap};
+use tonic::{Request, Status, transport::server::TcpConnectInfo};
 use worldkeep_api::names::{self, NO_RECORD_PREFIX, SERVER_RECORD_PREFIX};
 use worldkeep_runtime::{
     Host,
-    auth::{self, Role, Secret},
+    auth::{self, Claims, Role, Secret},
+    jwks::Jwks,
 };
 use worldkeep_world::ids::PlayerId;
 
@@ -29,9 +31,19 @@ pub struct Caller {
 }
 
 impl Gateway {
+    /// Whom [`Access`](super::Access) let in.
     pub(super) async fn caller<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
-        let on_loopback = || request.remote_addr().is_some_and(|peer| peer.ip().to_canonical().is_loopback());
-        if self.config.trust_loopback && !request.metadata().contains_key("authorization") && on_loopback() {
+        request
+            .extensions()
+            .get()
+            .cloned()
+            .ok_or_else(|| Status::internal("the call's token was not checked"))
+    }
+
+    pub(super) async fn identify(&self, call: &Parts) -> Result<Caller, Status> {
+        let peer = call.extensions.get().and_then(TcpConnectInfo::remote_addr);
+        let on_loopback = peer.is_some_and(|peer| peer.ip().to_canonical().is_loopback());
+        if self.config.trust_loopback && !call.headers.contains_key("authorization") && on_loopback {
             return Ok(Caller {
                 subject: TRUSTED_SUBJECT.into(),
                 role: None,
@@ -39,8 +51,9 @@ impl Gateway {
                 credential: None,
             });
         }
-        let mut doorkeeper = self.doorkeeper();
-        let caller = doorkeeper.bearer(request.metadata())?;
+        let (mut doorkeeper, token) = (self.doorkeeper(), auth::token_in(&call.headers)?);
+        doorkeeper.learn_key(token).await;
+        let caller = doorkeeper.bearer(token)?;
         // A gateway that has just started does not know yet which tokens are revoked.
         let _ = timeout(PATIENCE, doorkeeper.revocations.wait_for(Option::is_some)).await;
         doorkeeper.admit(caller)
@@ -50,6 +63,7 @@ impl Gateway {
         Doorkeeper {
             host: self.host.clone(),
             secret: self.config.secret.clone(),
+            jwks: self.config.jwks.clone(),
             revocations: self.sanctions.revocations(),
         }
     }
@@ -59,19 +73,30 @@ impl Gateway {
 pub struct Doorkeeper {
     host: Host,
     secret: Secret,
+    jwks: Option<Jwks>,
     revocations: watch::Receiver<Option<Arc<Revocations>>>,
 }
 
 impl Doorkeeper {
+    /// The login service may have signed the token with a key that is new.
+    pub async fn learn_key(&self, token: &str) {
+        if let Some(jwks) = self.jwks_for(token) {
+            jwks.learn_key(token).await;
+        }
+    }
+
+    /// The claims of a token that is genuine, whether or not it is good now.
+    pub fn read(&self, token: &str) -> Result<Claims, Status> {
+        self.jwks_for(token).map_or_else(|| self.secret.read(token), |jwks| jwks.read(token))
+    }
+
+    fn jwks_for(&self, token: &str) -> Option<&Jwks> {
+        self.jwks.as_ref().filter(|_| Jwks::judges(token))
+    }
+
     /// The caller of a stream, once they have sent it a new token.
     pub fn renewed(&self, caller: &Caller, token: &str) -> Result<Caller, Status> {
-        let header = format!("Bearer {token}").parse();
-        let mut metadata = MetadataMap::new();
-        metadata.insert(
-            "authorization",
-            header.map_err(|_| Status::unauthenticated("the new token is not printable ASCII"))?,
-        );
-        let renewed = self.admit(self.bearer(&metadata)?)?;
+        let renewed = self.admit(self.bearer(token.trim())?)?;
         match (&renewed.subject, renewed.role) == (&caller.subject, caller.role) {
             true => Ok(renewed),
             false => {
@@ -88,16 +113,16 @@ impl Doorkeeper {
     }
 
     /// Its token may still be revoked, which `admit` checks.
-    fn bearer(&self, metadata: &MetadataMap) -> Result<Caller, Status> {
+    fn bearer(&self, token: &str) -> Result<Caller, Status> {
         let now = self.host.since_unix_epoch();
-        let claims = self.secret.verify(metadata, now)?;
+        let claims = self.read(token)?.good_at(now)?;
         if claims.role == Role::Service {
             return Err(Status::permission_denied("a service's token is not for the public API"));
         }
         names::check_subject("its subject", &claims.subject)
             .map_err(|cause| Status::unauthenticated(format!("the token is not valid: {cause}")))?;
         let lifetime = Duration::from_secs(claims.expires).saturating_sub(now);
-        let credential = Some(Credential::new(auth::bearer_token(metadata)?, &claims));
+        let credential = Some(Credential::new(token, &claims));
         Ok(Caller { subject: claims.subject.into(), role: Some(claims.role), lifetime, credential })
     }
 }
@@ -116,7 +141,7 @@ impl Caller {
     }
 
     /// `what` completes "this token may not ...".
-    pub fn require(&self, roles: &[Role], what: &str) -> Result<(), Status> {
+    pub fn require(&self, roles: &[Role], what: impl Display) -> Result<(), Status> {
         if roles.iter().any(|&role| self.is(role)) {
             return Ok(());
         }

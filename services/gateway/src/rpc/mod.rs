@@ -1,5 +1,6 @@
 //! The public services: who is calling, whether they may, and whether what they sent makes sense.
 
+mod access;
 mod admin;
 mod bans;
 mod caller;
@@ -30,7 +31,7 @@ use worldkeep_runtime::{
     peers::{HistoryClient, LevelClient, MapClient, ModerationClient, PersistenceClient, within},
 };
 
-pub use self::{instances::Instances, sanctions::Sanctions};
+pub use self::{access::Access, instances::Instances, sanctions::Sanctions};
 use crate::{
     Config,
     catalogues::Catalogues,

@@ -105,8 +105,7 @@ impl Gateway {
             Tokens::Token(token) => {
                 let token = token.trim();
                 let claims = self
-                    .config
-                    .secret
+                    .doorkeeper()
                     .read(token)
                     .map_err(|status| Status::invalid_argument(status.message()))?;
                 names::check_subject("the token's subject", &claims.subject)?;

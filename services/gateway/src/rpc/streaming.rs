@@ -56,6 +56,11 @@ pub async fn read_batches(
 ) {
     while poll_fn(|context| hub.lock().poll_room(id, context)).await {
         let next = batches.message().await;
+        if let Ok(Some(batch)) = &next
+            && !batch.token.is_empty()
+        {
+            doorkeeper.learn_key(batch.token.trim()).await;
+        }
         let mut hub = hub.lock();
         let handled = match next {
             Ok(Some(batch)) => handle_batch(&mut hub, &doorkeeper, &caller, id, batch),

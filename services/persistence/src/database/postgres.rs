@@ -1,14 +1,14 @@
 //! The Postgres side: prepared statements, with sets of rows sent as arrays.
 
-use std::time::Duration;
+use std::{io::ErrorKind, sync::Arc, time::Duration};
 
 use sqlx::{
-    Arguments, AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres,
+    Arguments, AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres, SqlSafeStr,
     error::{BoxDynError, DatabaseError},
     pool::PoolConnection,
     postgres::{PgArguments, PgConnectOptions, PgDatabaseError, PgPoolOptions},
 };
-use tokio::time;
+use tokio::{sync::Semaphore, time};
 
 use super::{
     Access, OpenError, Row, migrations,
@@ -17,7 +17,14 @@ use super::{
 
 const MAX_CONNECTIONS: u32 = 16;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
+/// TLS and SCRAM can take longer than a caller waits, on a busy machine.
+const LOGIN_TIMEOUT: Duration = Duration::from_secs(20);
+/// How many logins may go on after their callers have given up.
+const MAX_LATE_LOGINS: usize = 2;
 const FIRST_CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
+/// Those that the driver knows, beside `options[NAME]`.
+const PARAMETERS: &str = "sslmode ssl-mode sslrootcert ssl-root-cert ssl-ca sslcert ssl-cert sslkey ssl-key \
+    statement-cache-capacity host hostaddr port dbname user password application_name options";
 /// Each mix of statements that run together is prepared separately.
 const PREPARED_STATEMENTS: usize = 512;
 
@@ -29,11 +36,15 @@ const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
     SET LOCAL idle_in_transaction_session_timeout = '10min'";
 
 #[derive(Clone)]
-pub struct Database(PgPool);
+pub struct Database {
+    pool: PgPool,
+    late_logins: Arc<Semaphore>,
+}
 
 impl Database {
     pub async fn open(url: &str) -> Result<Self, OpenError> {
-        let options: PgConnectOptions = url.parse().map_err(|error| OpenError::Url(format!("{error}")))?;
+        let options: PgConnectOptions =
+            without_unknown_parameters(url).parse().map_err(|error| OpenError::Url(format!("{error}")))?;
         let mut options = options.statement_cache_capacity(PREPARED_STATEMENTS).disable_statement_logging();
         if options.get_application_name().is_none() {
             options = options.application_name("worldkeep");
@@ -42,32 +53,49 @@ impl Database {
         let connection = time::timeout(FIRST_CONNECTION_TIMEOUT, options.connect())
             .await
             .map_err(|_| unreachable(format!("no answer within {FIRST_CONNECTION_TIMEOUT:?}")))?
-            .map_err(|error| match may_pass(&error) {
-                true => unreachable(error.to_string()),
-                false => OpenError::Refused { place: place(url, &options), cause: error.to_string() },
+            .map_err(|error| match lasting_cause(&error, &options) {
+                Some(cause) => OpenError::Refused { place: place(url, &options), cause },
+                None => unreachable(error.to_string()),
             })?;
         migrate(connection).await?;
         let pool = PgPoolOptions::new()
             .max_connections(MAX_CONNECTIONS)
-            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .acquire_timeout(LOGIN_TIMEOUT)
             // A ping would add a round trip to each commit. `begin` deals with dead connections.
             .test_before_acquire(false)
             .after_connect(|connection, _| {
                 Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
             });
-        Ok(Self(pool.connect_lazy_with(options)))
+        // It starts with one connection, so that the service's first call does not wait for a login.
+        let pool =
+            pool.connect_with(options.clone()).await.map_err(|error| unreachable(error.to_string()))?;
+        Ok(Self { pool, late_logins: Arc::new(Semaphore::new(MAX_LATE_LOGINS)) })
+    }
+
+    /// A login that outlasts its caller goes on, and leaves its connection in the pool for the next one.
+    async fn acquire(&self) -> sqlx::Result<PoolConnection<Postgres>> {
+        let mut acquiring = Box::pin(self.pool.acquire());
+        if let Ok(acquired) = time::timeout(ACQUIRE_TIMEOUT, &mut acquiring).await {
+            return acquired;
+        }
+        if let Ok(permit) = self.late_logins.clone().try_acquire_owned() {
+            tokio::spawn(async move { drop((acquiring.await, permit)) });
+        }
+        Err(sqlx::Error::PoolTimedOut)
     }
 
     pub async fn begin(&self, access: Access) -> sqlx::Result<Session> {
         let statement = match access {
-            Access::Read => return self.0.acquire().await.map(Session::Plain),
+            Access::Read => return self.acquire().await.map(Session::Plain),
             Access::Snapshot => BEGIN_SNAPSHOT.to_owned(),
             Access::Write { lease_period } => begin_write(lease_period),
         };
         // After a restart of Postgres each idle connection fails once, and is then closed.
-        let mut spare_attempts = self.0.num_idle();
+        let mut spare_attempts = self.pool.num_idle();
         loop {
-            match self.0.begin_with(AssertSqlSafe(statement.as_str())).await {
+            let begin = Some(AssertSqlSafe(statement.as_str()).into_sql_str());
+            let begun = async { sqlx::Transaction::begin(self.acquire().await?, begin).await };
+            match begun.await {
                 Err(sqlx::Error::Io(_) | sqlx::Error::Database(_)) if spare_attempts > 0 => {
                     spare_attempts -= 1
                 }
@@ -107,6 +135,35 @@ fn place(url: &str, options: &PgConnectOptions) -> String {
         return "Postgres (percent-encode any / ? # or @ in the URL's password)".to_owned();
     }
     format!("Postgres at {}:{}", options.get_host(), options.get_port())
+}
+
+/// The driver would log them with their values, and one may be a password.
+fn without_unknown_parameters(url: &str) -> String {
+    let Some((base, query)) = url.split_once('?') else { return url.to_owned() };
+    let is_known = |pair: &&str| {
+        let name = pair.split('=').next().unwrap_or_default();
+        let is_known = name.starts_with("options") || PARAMETERS.split(' ').any(|known| known == name);
+        // What follows an unescaped `?` in a password is no name.
+        if !is_known && !name.is_empty() && !query.contains('@') {
+            tracing::warn!("ignoring {name:?} in the database URL");
+        }
+        is_known
+    };
+    format!("{base}?{}", query.split('&').filter(is_known).collect::<Vec<_>>().join("&"))
+}
+
+/// The cause of a failure to connect, unless it may end by itself. The driver takes faults of TLS for I/O.
+fn lasting_cause(error: &sqlx::Error, options: &PgConnectOptions) -> Option<String> {
+    let is_tcp = options.get_socket().is_none() && !options.get_host().starts_with('/');
+    match error {
+        sqlx::Error::Io(error) if error.kind() == ErrorKind::InvalidData => {
+            Some(format!("TLS failed: {error}"))
+        }
+        sqlx::Error::Io(error) if error.kind() == ErrorKind::NotFound && is_tcp => {
+            Some(format!("cannot read the URL's sslrootcert, sslcert or sslkey: {error}"))
+        }
+        _ => (!may_pass(error)).then(|| error.to_string()),
+    }
 }
 
 /// Whether a failure to connect may end by itself. The classes of SQLSTATE are those for a broken connection,

@@ -14,7 +14,7 @@ use worldkeep_api::{INTERNAL_DESCRIPTORS, internal::*, v1};
 use worldkeep_persistence::{Config, Database, SERVICE_NAME};
 use worldkeep_runtime::{
     Host, Live, Platform, Transport,
-    auth::Secret,
+    auth::{OnlyServices, Secret},
     peers::{self, PersistenceClient},
 };
 
@@ -235,8 +235,11 @@ async fn serve(process: &Process, database: &Database, config: Config) -> (Strin
     let routes = worldkeep_persistence::start(host.clone(), database.clone(), config).await.unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap().to_string();
+    let guard = OnlyServices(host.clone(), secret.clone());
     host.spawn(async {
-        worldkeep_runtime::serve(listener, routes, INTERNAL_DESCRIPTORS, &[SERVICE_NAME]).await.unwrap()
+        worldkeep_runtime::serve(listener, guard, routes, INTERNAL_DESCRIPTORS, &[SERVICE_NAME])
+            .await
+            .unwrap()
     });
     let client = peers::persistence(&host, &secret, &address);
     (address, client)

@@ -15,7 +15,10 @@ use worldkeep_api::{
     routes::{LeaseId, MapId},
     v1,
 };
-use worldkeep_runtime::auth::Secret;
+use worldkeep_runtime::{
+    Host, Live,
+    auth::{OnlyServices, Secret},
+};
 use worldkeep_world::space::RegionId;
 
 use crate::shard::{Link, Region};
@@ -62,7 +65,8 @@ pub async fn listen() -> (TcpListener, String) {
 }
 
 pub async fn serve(listener: TcpListener, routes: Routes) {
-    worldkeep_runtime::serve(listener, routes, INTERNAL_DESCRIPTORS, &[]).await.unwrap();
+    let guard = OnlyServices(Host::new(Live), secret());
+    worldkeep_runtime::serve(listener, guard, routes, INTERNAL_DESCRIPTORS, &[]).await.unwrap();
 }
 
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {

@@ -29,6 +29,7 @@ impl Crowd {
         let mut crowd = Self { bots_per_gateway, swarms: Vec::new(), records: Vec::new(), playing, stop };
         for (gateway, number) in rig.gateways.iter().zip(1..) {
             let config = Config {
+                tls: None,
                 address: gateway.address.clone(),
                 secret: Some(Secret::new(SECRET.as_bytes()).unwrap()),
                 map: String::new(),

@@ -6,7 +6,7 @@ use std::{
         fs::{MetadataExt, chown},
         process::CommandExt,
     },
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Command,
 };
 
@@ -30,23 +30,42 @@ pub struct Postgres {
 
 impl Postgres {
     pub async fn new() -> Self {
+        // An unoptimised build is too slow at SCRAM's thousands of hashes.
+        let auth = if cfg!(debug_assertions) { "--auth=md5" } else { "--auth=scram-sha-256" };
+        let mut postgres = Self::create(&format!("{:032x}", rand::random::<u128>()), auth).await;
+        postgres.start().await;
+        postgres
+    }
+
+    /// It takes only TLS and SCRAM, with the certificate and the password that `keygen` wrote into `keys`.
+    pub async fn with_tls(keys: &Path) -> Self {
+        let password = fs::read_to_string(keys.join("postgres-password")).unwrap();
+        let mut postgres = Self::create(password.trim(), "--auth=scram-sha-256").await;
+        let data = postgres.folder.path().join("data");
+        for (from, to) in [("cert.pem", "server.crt"), ("key.pem", "server.key")] {
+            fs::copy(keys.join(from), data.join(to)).unwrap();
+            chown(data.join(to), Some(data.metadata().unwrap().uid()), None).unwrap();
+        }
+        fs::write(data.join("postgresql.auto.conf"), "ssl = on\n").unwrap();
+        fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n").unwrap();
+        postgres.start().await;
+        postgres
+    }
+
+    async fn create(password: &str, auth: &str) -> Self {
         // Not under $TMPDIR, which that user may be unable to enter.
         let folder = TempDir::with_prefix_in("worldkeep-trial.", "/tmp").unwrap();
         if folder.path().metadata().unwrap().uid() == 0 {
             chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
         // Other users of this machine can reach the port.
-        let password = format!("{:032x}", rand::random::<u128>());
-        fs::write(folder.path().join("password"), &password).unwrap();
+        fs::write(folder.path().join("password"), password).unwrap();
         let url = format!("postgres://postgres:{password}@{}/postgres", free_address());
-        let mut postgres = Self { database: Database { url }, process: None, folder };
+        let postgres = Self { database: Database { url }, process: None, folder };
         let mut initdb = postgres.tool("initdb");
-        // An unoptimised build is too slow at SCRAM's thousands of hashes.
-        let auth = if cfg!(debug_assertions) { "--auth=md5" } else { "--auth=scram-sha-256" };
         initdb.args(["-U", "postgres", auth, "--pwfile=password"]);
         initdb.args(["--encoding=UTF8", "--locale=C", "--no-sync"]);
         Process::spawn(&mut initdb.into()).finish().await.success();
-        postgres.start().await;
         postgres
     }
 
@@ -93,6 +112,8 @@ impl Drop for Postgres {
 }
 
 pub struct Redis {
+    /// Where its certificate and password are, if it takes only TLS.
+    keys: Option<PathBuf>,
     address: String,
     process: Option<Process>,
     folder: TempDir,
@@ -100,13 +121,43 @@ pub struct Redis {
 
 impl Redis {
     pub async fn new() -> Self {
-        let mut redis = Self { address: free_address(), process: None, folder: TempDir::new().unwrap() };
+        let mut redis =
+            Self { keys: None, address: free_address(), process: None, folder: TempDir::new().unwrap() };
         redis.start().await;
         redis
     }
 
+    /// It takes only TLS, with the certificate and the password that `keygen` wrote into `keys`.
+    pub async fn with_tls(keys: &Path) -> Self {
+        let (address, mut server) = (free_address(), Command::new("redis-server"));
+        let password = fs::read_to_string(keys.join("redis-password")).unwrap();
+        server.args(["--bind", "127.0.0.1", "--port", "0", "--tls-port", port(&address), "--save", ""]);
+        server.args(["--tls-cert-file", "cert.pem", "--tls-key-file", "key.pem", "--tls-auth-clients", "no"]);
+        server.args(["--requirepass", password.trim()]).current_dir(keys);
+        let process = Some(Process::spawn(&mut server.into()));
+        let mut redis =
+            Self { keys: Some(keys.to_owned()), address, process, folder: TempDir::new().unwrap() };
+        eventually("Redis to start", async || {
+            redis.assert_running();
+            TcpStream::connect(&redis.address).await.ok()
+        })
+        .await;
+        redis
+    }
+
     pub fn url(&self) -> String {
-        format!("redis://{}", self.address)
+        format!("{}://{}", if self.keys.is_some() { "rediss" } else { "redis" }, self.address)
+    }
+
+    pub async fn has(&self, key: &str) -> bool {
+        let mut client = Command::new("redis-cli");
+        client.args(["-p", port(&self.address)]);
+        if let Some(keys) = &self.keys {
+            let password = fs::read_to_string(keys.join("redis-password")).unwrap();
+            client.args(["--tls", "--cacert"]).arg(keys.join("ca.pem")).env("REDISCLI_AUTH", password.trim());
+        }
+        client.args(["EXISTS", key]);
+        Process::spawn(&mut client.into()).finish().await.success().stdout.trim() == "1"
     }
 
     /// It starts empty.

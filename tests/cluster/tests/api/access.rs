@@ -81,7 +81,7 @@ async fn a_player_acts_only_as_themselves_and_makes_nothing() {
         denied,
         "look",
     );
-    assert_fails(ada.world.clear(v1::ClearRequest::default()).await, denied, "clear");
+    assert_fails(ada.world.clear(v1::ClearRequest::default()).await, denied, "Clear");
     assert_eq!(
         ada.world.get_catalogue(v1::GetCatalogueRequest::default()).await.unwrap().get_ref().assets[0].name,
         "Medkit"
