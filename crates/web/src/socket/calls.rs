@@ -17,8 +17,7 @@ use worldkeep_runtime::Grpc;
 
 use super::{
     call::{self, Call},
-    close,
-    frames::{Deed, Form, Incoming, Payload, find_method},
+    frames::{Deed, Form, Incoming, Payload, close, find_method},
 };
 
 const MAX_OPEN_CALLS: usize = 256;

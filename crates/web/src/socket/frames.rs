@@ -7,7 +7,10 @@ use prost::Message as _;
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::{
+    Message,
+    protocol::{CloseFrame, frame::coding::CloseCode},
+};
 use tonic::Status;
 use worldkeep_api::{
     PUBLIC_DESCRIPTORS,
@@ -132,4 +135,9 @@ impl Form {
 
 fn binary(call: u32, kind: socket_response::Kind) -> Message {
     Message::binary(v1::SocketResponse { call, kind: Some(kind) }.encode_to_vec())
+}
+
+pub fn close(code: CloseCode, reason: &str) -> CloseFrame {
+    const MAX_REASON_BYTES: usize = 123;
+    CloseFrame { code, reason: reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into() }
 }

@@ -26,7 +26,7 @@ use tokio_tungstenite::{
 use tonic::{body::Body, transport::server::TcpConnectInfo};
 use worldkeep_runtime::{Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT};
 
-use self::calls::Calls;
+use self::{calls::Calls, frames::close};
 use crate::site::text;
 
 /// A little more than a request may have, so that one just over that limit fails alone, as it does in gRPC.
@@ -122,9 +122,4 @@ fn close_for(error: tungstenite::Error) -> Option<CloseFrame> {
         tungstenite::Error::Protocol(error) => Some(close(CloseCode::Protocol, &error.to_string())),
         _ => None,
     }
-}
-
-fn close(code: CloseCode, reason: &str) -> CloseFrame {
-    const MAX_REASON_BYTES: usize = 123;
-    CloseFrame { code, reason: reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into() }
 }
