@@ -48,7 +48,7 @@ pub fn parse<T: Parser>(
     variable: impl Fn(&str) -> Option<OsString>,
 ) -> Result<T, Error> {
     let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
-    let mut root = with_help(T::command()).arg(config_flag());
+    let mut root = command::<T>();
     let typed = root.clone().ignore_errors(true).try_get_matches_from(&words)?;
     root.build();
     let (path, command, typed) = chosen_command(&root, &typed);
@@ -70,6 +70,11 @@ pub fn parse<T: Parser>(
         words.splice(end..end, layers.words);
     }
     Ok(T::from_arg_matches(&root.try_get_matches_from(words)?)?)
+}
+
+/// The whole command line, with `--config`.
+pub fn command<T: Parser>() -> Command {
+    with_help(T::command()).arg(config_flag())
 }
 
 /// The flags that lower and lower sources add to a command line.
