@@ -4,7 +4,8 @@
 CREATE TABLE cluster (
     id BIGINT PRIMARY KEY CHECK (id = 1),
     timeline BIGINT NOT NULL,
-    routes_version BIGINT NOT NULL
+    routes_version BIGINT NOT NULL,
+    origin TEXT NOT NULL
 );
 
 CREATE TABLE counters (

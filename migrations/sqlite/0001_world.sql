@@ -4,7 +4,8 @@
 CREATE TABLE cluster (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     timeline INTEGER NOT NULL,
-    routes_version INTEGER NOT NULL
+    routes_version INTEGER NOT NULL,
+    origin TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE counters (

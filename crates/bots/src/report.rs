@@ -61,7 +61,7 @@ pub struct Report {
 
 pub(crate) struct Tally {
     report: Report,
-    microseconds: Histogram<u64>,
+    pub microseconds: Histogram<u64>,
     pub started: Instant,
     /// By each bot's number, when it first sent the last action that was acknowledged.
     pub last_begun: BTreeMap<usize, Instant>,

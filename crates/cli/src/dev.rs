@@ -1,6 +1,6 @@
 //! `worldkeep dev`: every service in one process, over real gRPC.
 
-mod folder;
+pub mod folder;
 mod residents;
 
 use std::{

@@ -16,6 +16,8 @@ use crate::{
 };
 
 const MAX_ADDRESS_BYTES: usize = 512;
+/// More than a cluster uses on average, and few enough for ids to stay below 2^53 for centuries.
+const IDS_PER_MILLISECOND: i64 = 256;
 const REVOKE_ALL: &str = "UPDATE leases SET revoked = TRUE WHERE NOT revoked";
 
 pub fn check_id(lease: u64) -> Result<()> {
@@ -133,11 +135,21 @@ pub async fn start_new_timeline(planner: &Planner, witness: u64) -> Result<()> {
          ON CONFLICT (id) DO NOTHING",
     );
     change.execute(mark_witness.bind(witness)).await?;
+    end_timeline(planner, change).await?;
+    tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");
+    Ok(())
+}
+
+/// Voids all that services and clients know from before the database went back in time.
+pub async fn end_timeline(planner: &Planner, mut change: Replanning<'_>) -> Result<()> {
     change.execute(Sql::new(REVOKE_ALL)).await?;
     change
         .execute(Sql::new("UPDATE cluster SET timeline = $1 WHERE id = 1").bind(planner.host.random_id()))
         .await?;
-    change.commit().await?;
-    tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");
-    Ok(())
+    // Others may have noted the ids of items that are lost. A fixed step would give the same ids again if
+    // one backup is restored twice, so the clock decides.
+    let skip =
+        Sql::new("UPDATE counters SET next_id = {now} * $1 WHERE name = 'items' AND next_id < {now} * $1");
+    change.execute(skip.bind(IDS_PER_MILLISECOND)).await?;
+    change.commit().await
 }

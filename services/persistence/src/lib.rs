@@ -32,6 +32,7 @@ mod plans;
 mod power;
 mod prune;
 mod replanning;
+mod restored;
 mod route_watch;
 mod routes;
 mod saves;
@@ -42,7 +43,8 @@ mod supervisor;
 
 use std::{ops::Deref, time::Duration};
 
-pub use database::{Access, Database, OpenError, simulated};
+pub use database::{Access, Database, OpenError, backup, simulated};
+pub use restored::finish_restore;
 use tonic::{
     Status,
     service::{Routes, interceptor::InterceptedService},
@@ -117,7 +119,11 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     let routes = RouteWatch::start(&host, database.clone(), config.bulletin);
     let store = Store { host: host.clone(), database, lease_period: config.lease_period };
     let planner = Planner { store: store.clone(), routes };
-    routes::create(&store).await.map_err(StartError::Database)?;
+    let origin = store.database.origin().await.map_err(StartError::Database)?;
+    routes::create(&store, origin.as_deref().unwrap_or_default()).await.map_err(StartError::Database)?;
+    if let Some(origin) = origin {
+        restored::notice(&planner, &origin).await.map_err(StartError::Database)?;
+    }
     if config.sole_cluster {
         leases::revoke_all(&planner).await.map_err(StartError::Database)?;
         power::end_expired(&planner, i64::MAX).await.map_err(StartError::Database)?;

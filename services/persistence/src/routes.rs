@@ -16,13 +16,15 @@ use crate::{
 };
 
 /// Makes the `cluster` row of a new database.
-pub async fn create(store: &Store) -> Result<()> {
+pub async fn create(store: &Store, origin: &str) -> Result<()> {
     let mut transaction = store.write().await?;
     let insert = Sql::new(
-        "INSERT INTO cluster (id, timeline, routes_version)
-         SELECT 1, $1, $2 WHERE NOT EXISTS (SELECT 1 FROM cluster WHERE id = 1) ON CONFLICT DO NOTHING",
+        "INSERT INTO cluster (id, timeline, routes_version, origin)
+         SELECT 1, $1, $2, $3 WHERE NOT EXISTS (SELECT 1 FROM cluster WHERE id = 1) ON CONFLICT DO NOTHING",
     );
-    transaction.execute(insert.bind(store.host.random_id()).bind(store.host.random_id())).await?;
+    transaction
+        .execute(insert.bind(store.host.random_id()).bind(store.host.random_id()).bind(origin))
+        .await?;
     transaction.commit().await
 }
 

@@ -1,10 +1,12 @@
 //! Trials of a cluster with replicas, under bots, on a Postgres and a Redis of its own.
 //!
-//! The tests run them briefly. `tests/crash` and `tests/scale` run them at length, as this crate's examples.
+//! The tests run them briefly. `tests/backup`, `tests/crash` and `tests/scale` run them at length, as this crate's examples.
 
+pub mod backup;
 pub mod crash;
 mod crowd;
 mod fault;
+mod latencies;
 mod placement;
 mod probe;
 mod rig;
@@ -12,6 +14,7 @@ pub mod scale;
 mod servers;
 
 pub use crowd::Crowd;
+pub use latencies::Latencies;
 pub use probe::Probe;
 pub use rig::{Rig, Shape};
 pub use servers::Postgres;

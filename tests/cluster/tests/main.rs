@@ -1,6 +1,7 @@
 //! Tests of the built binary. They are one program, so that they link once.
 
 mod audit;
+mod backups;
 mod bots;
 mod commands;
 mod crash;

@@ -37,7 +37,7 @@ impl Folder {
     }
 
     pub fn database_url(&self) -> anyhow::Result<String> {
-        let file = self.path.join("world.sqlite");
+        let file = database_file(&self.path);
         Ok(format!("sqlite://{}", file.to_str().context("the data folder's path must be UTF-8")?))
     }
 
@@ -49,6 +49,10 @@ impl Folder {
         }
         secret::read(&path)
     }
+}
+
+pub fn database_file(folder: &Path) -> PathBuf {
+    folder.join("world.sqlite")
 }
 
 /// By way of another name, so that a crash leaves no half of a secret.

@@ -1,6 +1,8 @@
 //! A thin layer over Postgres and SQLite, so that the service's logic and SQL are written once.
 
+pub mod backup;
 mod migrations;
+mod origin;
 mod postgres;
 pub mod simulated;
 mod sql;

@@ -131,7 +131,7 @@ async fn connect(options: &SqliteConnectOptions) -> sqlx::Result<SqliteConnectio
 }
 
 /// sqlx takes no lock for SQLite's migrations, so one write transaction holds them all.
-async fn migrate(connection: &mut SqliteConnection) -> Result<(), OpenError> {
+pub async fn migrate(connection: &mut SqliteConnection) -> Result<(), OpenError> {
     let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await.map_err(migrations::explain)?;
     let migrator = migrations::migrator(|step| step.sqlite);
     migrator.run_direct(None, &mut *transaction, false).await.map_err(migrations::explain)?;

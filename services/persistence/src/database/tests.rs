@@ -7,7 +7,7 @@ use worldkeep_api::{
 };
 use worldkeep_runtime::{Host, Live};
 
-use super::Database;
+use super::{Database, Sql, backup};
 use crate::{Store, ground};
 
 async fn new_postgres_database(host: &Host) -> String {
@@ -46,4 +46,38 @@ async fn floats_keep_their_bits() {
         let bits = |row: GroundRow| row.ground?.position.map(|at| [at.x, at.y, at.z].map(f32::to_bits));
         assert!(loaded.into_iter().map(bits).eq(floats.map(|x| Some([x.to_bits(); 3]))), "{url}");
     }
+}
+
+#[tokio::test]
+async fn a_move_into_postgres_keeps_floats_nulls_and_spent_ids() {
+    let (host, folder) = (Host::new(Live), tempfile::tempdir().unwrap());
+    let [world, file] = ["world.db", "backup"].map(|name| folder.path().join(name));
+    let source = Database::open(&format!("sqlite://{}", world.display()), &host).await.unwrap();
+    let floats = [-0.0, 0.1, f32::from_bits(1), f32::MIN, f32::MAX];
+    // Together they fill several pages.
+    let body = vec![0xa5; 700_000];
+    let insert = |x: f32| {
+        Sql::new(
+            "INSERT INTO set_aside (map_id, written_unix_ms, cause, body, x) VALUES (1, 0, 'é\\', $1, $2)",
+        )
+        .bind(&body[..])
+        .bind(x)
+    };
+    let mut transaction = source.write(crate::MAX_LEASE_PERIOD).await.unwrap();
+    for x in floats.into_iter().chain([7.0]) {
+        transaction.execute(insert(x)).await.unwrap();
+    }
+    transaction.execute(Sql::new("DELETE FROM set_aside WHERE id = 6")).await.unwrap();
+    transaction.commit().await.unwrap();
+
+    backup::back_up(&world, &file).await.unwrap();
+    let target = Database::open(&new_postgres_database(&host).await, &host).await.unwrap();
+    backup::Backup::unpack(&file, &world).await.unwrap().into_postgres(&target).await.unwrap();
+    let mut transaction = target.write(crate::MAX_LEASE_PERIOD).await.unwrap();
+    transaction.execute(insert(1.0)).await.unwrap();
+    let all = Sql::new("SELECT id, x, y, cause, body FROM set_aside ORDER BY id");
+    let rows = transaction.query::<(i64, f32, Option<f32>, String, Vec<u8>)>(all).await.unwrap();
+    let wanted = (1..).zip(floats).chain([(7, 1.0)]).map(|(id, x)| (id, x.to_bits()));
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| (row.0, row.1.to_bits()))), Vec::from_iter(wanted));
+    assert!(rows.iter().all(|(_, _, y, cause, bytes)| y.is_none() && cause == "é\\" && *bytes == body));
 }

@@ -7,7 +7,7 @@ use tokio::{sync::watch, task::JoinSet, time::Instant};
 use worldkeep_bots::{Config, Progress, Report, Swarm};
 use worldkeep_runtime::auth::Secret;
 
-use super::Rig;
+use super::{Latencies, Rig};
 use crate::{Role, SECRET, client, eventually};
 
 /// They are stopped long before.
@@ -68,6 +68,23 @@ impl Crowd {
     /// One count of the reports, added up.
     pub fn total(&self, count: impl Fn(&Report) -> u64) -> u64 {
         self.reports().iter().map(count).sum()
+    }
+
+    /// Of all actions so far.
+    pub fn latencies(&self) -> Latencies {
+        let mut all = Latencies::default();
+        all.add(self.swarms.iter().flat_map(Progress::latencies));
+        all
+    }
+
+    /// The whole lines that the bots have written.
+    pub fn record_so_far(&self) -> Vec<u8> {
+        let whole_lines = |path: &String| {
+            let mut bytes = fs::read(path).unwrap();
+            bytes.truncate(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+            bytes
+        };
+        self.records.iter().flat_map(whole_lines).collect()
     }
 
     /// Stops the bots, and asserts that `audit --record` is clean. Returns its report.

@@ -146,7 +146,7 @@ fn port(address: &str) -> &str {
 }
 
 /// Where a program on the `PATH` really is.
-fn installed(program: &str) -> PathBuf {
+pub(super) fn installed(program: &str) -> PathBuf {
     let path = env::var_os("PATH").unwrap_or_default();
     let found = env::split_paths(&path).find_map(|folder| folder.join(program).canonicalize().ok());
     found.unwrap_or_else(|| panic!("{program} is not on the PATH: run tests/run"))
