@@ -1,7 +1,9 @@
 //! The one binary. It only wires things together.
 
 mod audit;
+mod backups;
 mod bots;
+mod completions;
 mod content;
 mod dev;
 mod export;
@@ -111,6 +113,12 @@ enum Command {
     Drain(moves::Drain),
     /// Keep a region on one shard, or leave it to the placement again
     MoveRegion(moves::MoveRegion),
+    /// Copy a SQLite world to one file, while people play
+    Backup(backups::Backup),
+    /// Put a backup into a new data folder or an empty database
+    Restore(backups::Restore),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Completions),
     /// Run the service that clients talk to
     Gateway(services::Gateway),
     /// Run a service that holds regions and applies the rules
@@ -150,6 +158,9 @@ impl Command {
             Self::Status(command) => command.run().await,
             Self::Drain(command) => command.run().await,
             Self::MoveRegion(command) => command.run().await,
+            Self::Backup(command) => command.run().await,
+            Self::Restore(command) => command.run().await,
+            Self::Completions(command) => command.run(),
             Self::Gateway(command) => command.run().await,
             Self::Shard(command) => command.run().await,
             Self::Power(command) => command.run().await,
