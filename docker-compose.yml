@@ -35,12 +35,13 @@ services:
     extends: {file: deploy/compose/common.yml, service: server}
     image: ${POSTGRES_IMAGE:-postgres:17-bookworm}
     entrypoint: [sh, /etc/worldkeep/postgres.sh]
+    environment:
+      # Its socket, for psql and pg_dump.
+      PGHOST: /tmp
     user: postgres
     group_add: ["10002"]
     volumes:
       - world:/var/lib/postgresql/data
-    tmpfs:
-      - /var/run/postgresql:mode=1777
     shm_size: 256m
     stop_signal: SIGINT
     stop_grace_period: 2m
@@ -58,7 +59,7 @@ services:
     group_add: ["10003"]
     # In place of the image's volume: Redis holds only what may be lost.
     tmpfs:
-      - /data:mode=1777
+      - /data
     healthcheck:
       test:
         - CMD-SHELL

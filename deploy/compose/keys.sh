@@ -5,7 +5,7 @@ umask 077
 
 names="gateway postgres redis collector $(echo "$GATEWAY_NAMES" | tr , ' ')"
 if [ "$names" != "$(cat /authority/names 2>/dev/null)" ]; then
-  rm -f /authority/names /authority/cert.pem /authority/key.pem
+  rm -f /authority/names /authority/cert.pem
 fi
 set --
 for name in $names; do set -- "$@" --name "$name"; done

@@ -26,5 +26,5 @@ alone "$data" <<END
 ALTER ROLE worldkeep PASSWORD '$(sed "s/'/''/g" /keys/postgres/password)'
 END
 
-exec postgres -D "$data" -c listen_addresses='*' -c hba_file=/etc/worldkeep/pg_hba.conf \
-  -c ssl=on -c ssl_cert_file=/keys/cert.pem -c ssl_key_file=/keys/postgres/key.pem "$@"
+exec postgres -D "$data" -c listen_addresses='*' -c unix_socket_directories=/tmp \
+  -c hba_file=/etc/worldkeep/pg_hba.conf -c ssl=on -c ssl_cert_file=/keys/cert.pem -c ssl_key_file=/keys/postgres/key.pem "$@"

@@ -65,17 +65,17 @@ check_grpcurl() {
 
 # check_draining SHARDS: scales down. The shards that go must end by themselves, having given up their leases.
 check_draining() {
-  local container followers=()
-  for container in $(containers shard); do
-    command docker logs --follow --since "$(date +%s)" "$container" >"$scratch/log.$container" 2>&1 &
+  local container followers=() since=$EPOCHSECONDS before gone
+  before=$(containers shard)
+  for container in $before; do
+    command docker logs --follow --since "$since" "$container" >"$scratch/log.$container" 2>&1 &
     followers+=($!)
   done
-  local since=$EPOCHSECONDS before
-  before=$(containers shard)
   manual Scale "s/shard=4/shard=$1/"
   kill "${followers[@]}" 2>/dev/null || true
   [ "$(containers shard | grep -cFx "$before")" = "$1" ] || fail "scaling replaced a shard that was to stay"
-  for container in $(grep -vFx "$(containers shard)" <<<"$before"); do
+  gone=$(grep -vFx "$(containers shard)" <<<"$before")
+  for container in $gone; do
     cp "$scratch/log.$container" "$scratch/said"
     said draining
     if grep -q "will expire" "$scratch/said"; then fail "shard $container left its lease to expire"; fi

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2032,SC2033
 # A Compose project of the test's own: its name, ports, commands and removal.
 
 step() { say "[${SECONDS}s] $*"; }
