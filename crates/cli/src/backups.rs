@@ -12,6 +12,7 @@ use worldkeep_runtime::{Host, Live};
 use crate::{
     dev::folder::{self, Folder},
     output,
+    secret::DatabasePassword,
 };
 
 #[derive(clap::Args)]
@@ -30,6 +31,8 @@ pub struct Restore {
     /// Restore no file: start a new timeline in a database that other tools have restored
     #[arg(long)]
     finish: bool,
+    #[command(flatten)]
+    password: DatabasePassword,
     #[command(flatten)]
     world: World,
 }
@@ -94,7 +97,9 @@ impl Restore {
             Place::Sqlite(target) => backup::Backup::unpack(file, &target).await?.into_sqlite(&target)?,
             Place::Postgres(url) => {
                 let unpacked = backup::Backup::unpack(file, &env::temp_dir().join("world")).await?;
-                unpacked.into_postgres(&Database::open(url, &Host::new(Live)).await?).await?;
+                unpacked
+                    .into_postgres(&Database::open(&self.password.add_to(url)?, &Host::new(Live)).await?)
+                    .await?;
             }
         }
         output::print(format_args!("restored {}", file.display()))
@@ -102,7 +107,7 @@ impl Restore {
 
     async fn finish(&self) -> anyhow::Result<()> {
         let url = match self.world.place()? {
-            Place::Postgres(url) => url.to_owned(),
+            Place::Postgres(url) => self.password.add_to(url)?,
             Place::Sqlite(file) => {
                 ensure!(file.exists(), "{} does not exist", file.display());
                 format!("sqlite://{}", file.to_str().context("the database's path must be UTF-8")?)

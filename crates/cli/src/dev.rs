@@ -79,6 +79,12 @@ pub struct Dev {
     security: SecurityArgs,
 }
 
+impl AsRef<SecurityArgs> for Dev {
+    fn as_ref(&self) -> &SecurityArgs {
+        &self.security
+    }
+}
+
 impl Dev {
     pub async fn run(self) -> anyhow::Result<()> {
         // What is most likely to be wrong comes first, before anything is written.

@@ -94,6 +94,12 @@ pub struct Persistence {
     security: SecurityArgs,
 }
 
+impl AsRef<SecurityArgs> for Gateway {
+    fn as_ref(&self) -> &SecurityArgs {
+        &self.security
+    }
+}
+
 impl Gateway {
     pub async fn run(self) -> anyhow::Result<()> {
         let security = self.security.load()?;
@@ -119,6 +125,12 @@ impl Member {
     }
 }
 
+impl AsRef<SecurityArgs> for Shard {
+    fn as_ref(&self) -> &SecurityArgs {
+        &self.security
+    }
+}
+
 impl Shard {
     pub async fn run(self) -> anyhow::Result<()> {
         let security = self.security.load()?;
@@ -131,6 +143,12 @@ impl Shard {
     }
 }
 
+impl AsRef<SecurityArgs> for Power {
+    fn as_ref(&self) -> &SecurityArgs {
+        &self.security
+    }
+}
+
 impl Power {
     pub async fn run(self) -> anyhow::Result<()> {
         let security = self.security.load()?;
@@ -139,6 +157,12 @@ impl Power {
             ready(services.power(port, self.member.persistence, self.member.advertise))
         })
         .await
+    }
+}
+
+impl AsRef<SecurityArgs> for Persistence {
+    fn as_ref(&self) -> &SecurityArgs {
+        &self.security
     }
 }
 

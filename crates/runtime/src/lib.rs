@@ -14,6 +14,7 @@ mod replicas;
 mod serve;
 pub mod settings;
 pub mod shutdown;
+pub mod telemetry;
 pub mod tls;
 
 pub use host::{Host, Platform, Transport};

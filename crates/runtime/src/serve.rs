@@ -14,6 +14,7 @@ use crate::{
     auth::OnlyServices,
     gate,
     live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT},
+    telemetry::metrics::process::CALLS_SHED,
     tls::Listener,
 };
 
@@ -59,6 +60,7 @@ async fn with_health_and_limit(routes: Routes, services: &[&str]) -> Grpc {
 
 /// Routes never fail, so an error is the limit's.
 fn or_overloaded(answer: Result<Response<Body>, BoxError>) -> Result<Response<Body>, Infallible> {
+    CALLS_SHED.add(answer.is_err().into());
     Ok(answer.unwrap_or_else(|_| Status::resource_exhausted("too many calls are waiting").into_http()))
 }
 

@@ -17,6 +17,7 @@ use hyper_util::{
 use tonic::{body::Body, transport::server::Connected};
 use worldkeep_runtime::{
     Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, MAX_CALLS_PER_CONNECTION,
+    telemetry::metrics,
     tls::{Connection, Listener},
 };
 
@@ -33,6 +34,7 @@ pub async fn serve(mut listener: Listener, grpc: Grpc, origins: Vec<AllowedOrigi
 
 /// tonic's own server cannot hand a connection over to a WebSocket.
 async fn serve_connection(stream: Connection, site: Arc<Site>) {
+    let _counted = metrics::gateway::CONNECTIONS.share().with(1);
     let (peer, is_encrypted) = (stream.connect_info(), stream.is_encrypted());
     let service = service_fn(move |request: http::Request<Incoming>| {
         let mut request = request.map(Body::new);

@@ -19,3 +19,4 @@ mod saves;
 mod security;
 mod services;
 mod support;
+mod telemetry;

@@ -43,19 +43,28 @@ impl SecurityArgs {
         if let Some(path) = &self.previous_secret_file {
             secret = secret.also_accepting(&secret::read(path)?);
         }
-        let (identity, authority) = match (&self.tls_cert, &self.tls_key, &self.tls_ca) {
-            (None, None, None) => (None, None),
+        let (identity, authority) = self.certificates()?.unzip();
+        Ok(Security { secret, identity, authority, allows_plaintext: self.plaintext })
+    }
+
+    /// For a port that needs no secret.
+    pub async fn bind(&self, address: &str) -> anyhow::Result<Port> {
+        Port::bind(address, self.certificates()?.map(|(identity, _)| identity), self.plaintext).await
+    }
+
+    fn certificates(&self) -> anyhow::Result<Option<(Identity, Authority)>> {
+        match (&self.tls_cert, &self.tls_key, &self.tls_ca) {
+            (None, None, None) => Ok(None),
             (Some(certificate), Some(key), Some(ca)) => {
                 let (identity, authority) = (Identity::load(certificate, key)?, Authority::load(ca)?);
                 authority.check(&identity, CLUSTER_NAME).map_err(|cause| {
                     let (certificate, ca) = (certificate.display(), ca.display());
                     anyhow!("services that trust {ca} would refuse one that shows {certificate}: {cause}")
                 })?;
-                (Some(identity), Some(authority))
+                Ok(Some((identity, authority)))
             }
             _ => bail!("--tls-cert, --tls-key and --tls-ca go together: give all three, or none"),
-        };
-        Ok(Security { secret, identity, authority, allows_plaintext: self.plaintext })
+        }
     }
 }
 
@@ -79,14 +88,20 @@ impl Security {
     }
 
     pub async fn bind(&self, address: &str) -> anyhow::Result<Port> {
+        Port::bind(address, self.identity.clone(), self.allows_plaintext).await
+    }
+}
+
+impl Port {
+    async fn bind(address: &str, identity: Option<Identity>, allows_plaintext: bool) -> anyhow::Result<Self> {
         let tcp = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
         let address = tcp.local_addr()?;
         ensure!(
-            self.identity.is_some() || self.allows_plaintext || address.ip().to_canonical().is_loopback(),
+            identity.is_some() || allows_plaintext || address.ip().to_canonical().is_loopback(),
             "{address} is beyond loopback, where tokens could be read on the way: give --tls-cert, --tls-key \
              and --tls-ca (`worldkeep keygen` makes them), or --plaintext"
         );
-        Ok(Port { listener: Listener::new(tcp, self.identity.clone()), address })
+        Ok(Self { listener: Listener::new(tcp, identity), address })
     }
 }
 
