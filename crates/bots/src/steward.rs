@@ -66,7 +66,8 @@ impl Steward {
     pub async fn act(&self, player: &str, action: Action) -> Result<v1::Outcome, Status> {
         let player = if matches!(action, Action::Use(_) | Action::CreateVehicle(_)) { "" } else { player };
         let action = Some(v1::Action { kind: Some(action), container: None });
-        let request = v1::ActRequest { player: player.to_owned(), action, ..Default::default() };
+        let map = if player.is_empty() { self.map.name.clone() } else { String::new() };
+        let request = v1::ActRequest { player: player.to_owned(), map, action, ..Default::default() };
         Ok(self.world.clone().act(request).await?.into_inner().outcome.unwrap_or_default())
     }
 }

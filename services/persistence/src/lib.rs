@@ -45,8 +45,9 @@ use std::{ops::Deref, time::Duration};
 
 pub use database::{Access, Database, OpenError, backup, simulated};
 pub use restored::finish_restore;
+use tokio::time::{Instant, sleep};
 use tonic::{
-    Status,
+    Code, Status,
     service::{Routes, interceptor::InterceptedService},
 };
 use worldkeep_api::{
@@ -72,6 +73,9 @@ pub const DEFAULT_LEASE_PERIOD: Duration = Duration::from_secs(3);
 pub const DEFAULT_MAX_INSTANCES: u32 = 64;
 const MIN_LEASE_PERIOD: Duration = Duration::from_millis(100);
 const MAX_LEASE_PERIOD: Duration = Duration::from_secs(3600);
+/// A database that has just been opened may still be too slow for a first transaction.
+const START_PATIENCE: Duration = Duration::from_secs(30);
+const START_RETRY: Duration = Duration::from_millis(200);
 
 type Result<T, E = Status> = std::result::Result<T, E>;
 
@@ -119,14 +123,12 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
     let routes = RouteWatch::start(&host, database.clone(), config.bulletin);
     let store = Store { host: host.clone(), database, lease_period: config.lease_period };
     let planner = Planner { store: store.clone(), routes };
-    let origin = store.database.origin().await.map_err(StartError::Database)?;
-    routes::create(&store, origin.as_deref().unwrap_or_default()).await.map_err(StartError::Database)?;
-    if let Some(origin) = origin {
-        restored::notice(&planner, &origin).await.map_err(StartError::Database)?;
-    }
-    if config.sole_cluster {
-        leases::revoke_all(&planner).await.map_err(StartError::Database)?;
-        power::end_expired(&planner, i64::MAX).await.map_err(StartError::Database)?;
+    let deadline = Instant::now() + START_PATIENCE;
+    while let Err(status) = prepare(&planner, config.sole_cluster).await {
+        if status.code() != Code::Unavailable || Instant::now() >= deadline {
+            return Err(StartError::Database(status));
+        }
+        sleep(START_RETRY).await;
     }
     host.spawn(supervisor::run(planner.clone()));
     host.spawn(balancer::run(planner.clone()));
@@ -148,6 +150,20 @@ pub async fn start(host: Host, database: Database, config: Config) -> Result<Rou
         .add_service(InterceptedService::new(moderation_server, only_services()))
         .add_service(InterceptedService::new(map_server, only_services()))
         .add_service(InterceptedService::new(level_server, only_services())))
+}
+
+/// What must be done before the first call. It may be repeated.
+async fn prepare(planner: &Planner, sole_cluster: bool) -> Result<()> {
+    let origin = planner.database.origin().await?;
+    routes::create(planner, origin.as_deref().unwrap_or_default()).await?;
+    if let Some(origin) = origin {
+        restored::notice(planner, &origin).await?;
+    }
+    if sole_cluster {
+        leases::revoke_all(planner).await?;
+        power::end_expired(planner, i64::MAX).await?;
+    }
+    Ok(())
 }
 
 /// What every part of the service works with.

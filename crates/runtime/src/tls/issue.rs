@@ -26,7 +26,7 @@ pub struct Key(KeyPair);
 impl Key {
     /// A new P-256 key.
     pub fn generate() -> Result<String, Error> {
-        Ok(KeyPair::generate()?.serialize_pem())
+        Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?.serialize_pem())
     }
 
     pub fn load(path: &Path) -> Result<Self, FileError> {

@@ -16,6 +16,8 @@ const MAX_TRACES_PER_COMMIT: usize = 128;
 
 pub struct Gauges {
     ready: Share,
+    /// Whether it has once had all of its maps loaded. A later one must not take it out of service.
+    has_loaded: bool,
     waiting_batches: Share,
     waiting_requests: Share,
     regions: Share,
@@ -26,6 +28,7 @@ impl Gauges {
     pub fn new() -> Self {
         Self {
             ready: Service::Shard.readiness(),
+            has_loaded: false,
             waiting_batches: metrics::WAITING_BATCHES.share(),
             waiting_requests: metrics::WAITING_REQUESTS.share(),
             regions: metrics::REGIONS.share(),
@@ -37,9 +40,11 @@ impl Gauges {
 impl Shard {
     pub(super) fn update_gauges(&mut self) {
         let gauges = &mut self.gauges;
-        gauges
-            .ready
-            .set((self.phase == Phase::Serving && !self.routes.draining.contains(&self.lease)).into());
+        gauges.has_loaded = gauges.has_loaded
+            || (self.routes.shards.contains_key(&self.lease)
+                && self.maps.values().all(|served| served.map.is_some()));
+        let is_serving = self.phase == Phase::Serving && !self.routes.draining.contains(&self.lease);
+        gauges.ready.set((is_serving && gauges.has_loaded).into());
         gauges.waiting_batches.set(self.pipeline.len());
         gauges.waiting_requests.set(self.records.waiting());
         gauges.regions.set(self.maps.values().map(|served| served.regions.len()).sum());

@@ -108,7 +108,7 @@ async fn a_studios_tokens_are_players_and_follow_its_keys() {
     let keys = Keys::new().await;
     keys.openssl("genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:2048 -out rsa.pem").await;
     let rsa = Signer("RS256", KeyPair::from_pem(&keys.read("rsa.pem")).unwrap());
-    let curve = Signer("ES256", KeyPair::generate().unwrap());
+    let curve = Signer("ES256", KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap());
     let edwards = Signer("EdDSA", KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap());
     let short = json!({"kid": "short", "kty": "OKP", "crv": "Ed25519", "x": "AAAA"});
     let page = json!({"keys": [rsa.jwk(), short, curve.jwk()]}).to_string();
@@ -147,7 +147,7 @@ async fn a_studios_tokens_are_players_and_follow_its_keys() {
     ] {
         assert_refused(&rsa.token(changes), cause).await;
     }
-    assert_refused(&Signer("ES256", KeyPair::generate().unwrap()).token(json!({})), "signature is wrong")
+    assert_refused(&Signer("ES256", KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()).token(json!({})), "signature is wrong")
         .await;
     cluster.run(&["revoke", "--tls-ca", &ca, &boastful]).await.success();
     assert_refused(&boastful, "revoked").await;
@@ -188,7 +188,7 @@ async fn a_gateway_starts_only_with_a_sound_file_or_an_https_url() {
     }
     let file = keys.write(
         "keys.json",
-        &json!({"keys": [Signer("ES256", KeyPair::generate().unwrap()).jwk()]}).to_string(),
+        &json!({"keys": [Signer("ES256", KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()).jwk()]}).to_string(),
     );
     let mut process = Process::spawn(worldkeep(&gateway).arg(&file));
     process.ready().await;

@@ -2,6 +2,7 @@
 rule_files: [../../../../deploy/observability/alerts.yml]
 tests:
   - name: a shard that is always busy is sound, and one that commits nothing is not
+    interval: 1m
     input_series:
       - {series: 'worldkeep_shard_waiting_batches{instance="busy"}', values: 1x10}
       - {series: 'worldkeep_shard_commit_seconds_count{instance="busy"}', values: 0+600x10}
@@ -15,6 +16,7 @@ tests:
             exp_annotations: {summary: Shard stuck cannot commit}
 
   - name: slow actions alert only once they have lasted
+    interval: 1m
     input_series:
       - {series: 'worldkeep_gateway_action_seconds_bucket{le="0.25"}', values: 0+95x20}
       - {series: 'worldkeep_gateway_action_seconds_bucket{le="0.5"}', values: 0+100x20}
@@ -28,6 +30,7 @@ tests:
             exp_annotations: {summary: One action in 100 takes over 250 ms}
 
   - name: shards that leave and clients' own mistakes wake nobody, and one rollback does
+    interval: 1m
     input_series:
       - {series: 'worldkeep_persistence_leases_revoked_total{cause="left"}', values: 0+5x10}
       - {series: 'worldkeep_persistence_leases_revoked_total{cause="expired"}', values: 0x10}
