@@ -328,6 +328,7 @@ CREATE TABLE edit_keys (
     result BYTEA NOT NULL,
     PRIMARY KEY (map_id, editor, key)
 );
+CREATE INDEX edit_keys_by_age ON edit_keys (map_id, editor, number);
 
 CREATE TABLE hooks (
     map_id BIGINT PRIMARY KEY,

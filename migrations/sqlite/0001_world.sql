@@ -326,6 +326,7 @@ CREATE TABLE edit_keys (
     result BLOB NOT NULL,
     PRIMARY KEY (map_id, editor, key)
 ) STRICT;
+CREATE INDEX edit_keys_by_age ON edit_keys (map_id, editor, number);
 
 CREATE TABLE hooks (
     map_id INTEGER PRIMARY KEY,

@@ -7,7 +7,8 @@ use super::{Editor, damaged};
 use crate::{Result, database::Transaction};
 
 pub const MAX_KEY_BYTES: usize = 64;
-const KEPT_KEYS: i64 = 64;
+/// A copy of a request can wait in a stalled replica while its editor goes on, and must still find its key.
+const KEPT_KEYS: i64 = 16_384;
 
 pub async fn recall(
     transaction: &mut Transaction,

@@ -251,9 +251,9 @@ async fn a_repeated_key_gets_its_first_result(cluster: Cluster) {
     assert_eq!(v1::StepResult { repeated: true, ..done(undo().await.unwrap()) }, undo().await.unwrap());
     assert_eq!(ann.ids().await, [1, 2]);
 
-    for key in 2..64 {
-        refused(ann.keyed(&key.to_string(), [remove(4)]).await.unwrap());
-    }
+    // As if all but one of the keys that are kept had been used.
+    cluster.place.by_hand("UPDATE edit_keys SET number = 16383 WHERE editor = 'ann' AND number = 2").await;
+    refused(ann.keyed("63", [remove(4)]).await.unwrap());
     assert!(ann.keyed("a\0", adding()).await.unwrap().repeated);
     assert_eq!(ann.keyed("64", adding()).await.unwrap().ids, [4]);
     assert_eq!(refused(ann.keyed("63", [remove(4)]).await.unwrap()).0, EditFault::UnknownId);
