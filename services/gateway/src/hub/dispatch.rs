@@ -163,7 +163,8 @@ impl Hub {
         }
         let command = command::Kind::Record(order.command(player, &self.routes));
         let ticket = self.ask(lease, command, Waiter::Player(id.clone()));
-        self.player(id).orders[index].sent = Some((lease, ticket));
+        let order = &mut self.player(id).orders[index];
+        (order.sent, order.doubted) = (Some((lease, ticket)), false);
         true
     }
 

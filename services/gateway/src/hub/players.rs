@@ -44,7 +44,6 @@ impl Actor {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly all are actions")]
 pub enum Ask {
     Login(internal::Login),
     Logout,
@@ -99,6 +98,8 @@ pub struct Order {
     pub(super) admitted: bool,
     /// Whether the record has been read again because the order's session seemed to be ahead.
     pub(super) rechecked: bool,
+    /// Whether a link came or went while it was on its way, so that the record in its reply may be out of date.
+    pub(super) doubted: bool,
     /// The player's position when it was admitted, and the placement that this followed.
     pub(super) pose: Option<(Pose, u64)>,
     /// The region whose holder must run it, if any.
@@ -120,6 +121,7 @@ impl Order {
             deadline: Duration::ZERO,
             admitted: false,
             rechecked: false,
+            doubted: false,
             pose: None,
             target: None,
             sent: None,
@@ -240,6 +242,7 @@ impl Hub {
     pub(super) fn doubt_players(&mut self) {
         for (id, player) in &mut self.players {
             player.attached = false;
+            player.orders.iter_mut().for_each(|order| order.doubted = true);
             self.stalled.insert(id.clone());
         }
     }

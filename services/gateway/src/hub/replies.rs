@@ -28,8 +28,11 @@ impl Hub {
             reply::Kind::Done(_) => self.finish(id, index, Ok(Answer::Done)),
             reply::Kind::Entity(entity) => self.finish(id, index, Ok(Answer::Entity(Box::new(entity)))),
             reply::Kind::View(view) => {
-                if !matches!(player.orders[index].ask, Ask::Read) {
+                let Order { ask, doubted, .. } = &player.orders[index];
+                if !matches!(ask, Ask::Read) {
+                    let is_sure = !doubted;
                     self.handle_view(id, &view);
+                    self.player(id).attached &= is_sure;
                 }
                 self.finish(id, index, Ok(Answer::View(Box::new(view))));
             }
