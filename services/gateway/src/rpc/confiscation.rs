@@ -96,6 +96,10 @@ impl Gateway {
 
     /// False if the item is not there any more.
     async fn transfer(&self, actor: Actor, item: u64, map_id: u32, way: Way) -> Result<bool, Status> {
+        // The ledger may name a map before this gateway has heard of it.
+        if map_id != 0 && !self.routes("").await?.maps.contains_key(&map_id) {
+            return Ok(false);
+        }
         match self.order(actor, Ask::Transfer(internal::Transfer { item, map_id, way: Some(way) })).await {
             Err(status) if status.code() == Code::Aborted => Ok(false),
             answer => answer.map(|_| true),
