@@ -104,7 +104,7 @@ async fn a_backdrop_has_an_instances_floor_plan_and_a_maps_latest_picture() {
     let cluster = Cluster::dev(&[]).await;
     let operator = cluster.client("op", Role::Operator).await;
     cluster.run(&["instance", "create", "dive", "--seed", "5"]).await.success();
-    let login = v1::LoginRequest { player: "ann".into(), map: "dive".into(), ..Default::default() };
+    let login = v1::LoginRequest { player: "ann".into(), map: "dive".into() };
     let ann =
         cluster.client("server", Role::GameServer).await.world().login(login).await.unwrap().into_inner();
     let start = ann.player.unwrap().pose.unwrap().position.unwrap();

@@ -48,12 +48,8 @@ async fn an_item_is_moved_from_any_place_to_any_player_and_never_copied() {
     let mut watcher = ada.watch().await;
 
     // From a player on one shard to a player on the other, whole.
-    let item = v1::NewItem {
-        asset: PISTOL,
-        quality: Some(37),
-        state: Some(vec![1, 2, 3].into()),
-        ..Default::default()
-    };
+    let item =
+        v1::NewItem { asset: PISTOL, quality: Some(37), state: Some(vec![1, 2, 3]), ..Default::default() };
     let grant_it = v1::step::Kind::Grant(v1::Grant { item: Some(item), ..Default::default() });
     let pistol = yard.act("ada", transact([grant_it])).await.items[0];
     let before = items_of(&yard, "ada").await;
