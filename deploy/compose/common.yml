@@ -33,6 +33,9 @@ services:
     restart: unless-stopped
     environment:
       WORLDKEEP_OTLP_ENDPOINT: ${OTLP_ENDPOINT:-}
+      # The collector is checked against the system's roots, so the cluster's CA joins them.
+      SSL_CERT_FILE: /keys/ca.pem
+      SSL_CERT_DIR: /etc/ssl/certs
     ulimits:
       nofile: {soft: 16384, hard: 16384}
     healthcheck:

@@ -18,7 +18,7 @@ prepare_stack() {
   command docker info >/dev/null || fail "this test needs a Docker engine"
   read -ra compose <<<"${WORLDKEEP_TEST_COMPOSE:-docker compose}"
   if [ -z "${WORLDKEEP_TEST_COMPOSE:-}" ] && ! docker compose version >/dev/null 2>&1; then compose=(docker-compose); fi
-  docker compose version | head -n 1 || fail "this test needs Docker Compose"
+  docker compose version --short || fail "this test needs Docker Compose"
 
   # The caller's own settings must not lead the test to the caller's own cluster.
   unset COMPOSE_FILE COMPOSE_PROFILES GATEWAY_BIND GATEWAY_NAMES OTLP_ENDPOINT SHARDS
