@@ -7,6 +7,7 @@ use worldkeep_api::{
     internal::{CommitRequest, DrainRequest, JoinRequest},
     names,
 };
+use worldkeep_runtime::telemetry::metrics::persistence::{LEASES_JOINED, LEASES_REVOKED, Revoked};
 
 use crate::{
     Planner, Result,
@@ -16,6 +17,8 @@ use crate::{
 };
 
 const MAX_ADDRESS_BYTES: usize = 512;
+/// More than a cluster uses on average, and few enough for ids to stay below 2^53 for centuries.
+const IDS_PER_MILLISECOND: i64 = 256;
 const REVOKE_ALL: &str = "UPDATE leases SET revoked = TRUE WHERE NOT revoked";
 
 pub fn check_id(lease: u64) -> Result<()> {
@@ -51,8 +54,10 @@ pub async fn join(planner: &Planner, request: &JoinRequest) -> Result<()> {
         return change.commit_unchanged().await;
     }
     let older = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND address = $1 AND id <> $2");
-    change.execute(older.bind(address).bind(*lease)).await?;
+    let replaced = change.execute(older.bind(address).bind(*lease)).await?;
     change.commit().await?;
+    LEASES_JOINED.add(1);
+    LEASES_REVOKED.add(Revoked::Replaced as i32, replaced);
     tracing::info!(lease, ?address, map, "a shard joined");
     Ok(())
 }
@@ -60,7 +65,7 @@ pub async fn join(planner: &Planner, request: &JoinRequest) -> Result<()> {
 pub async fn leave(planner: &Planner, lease: u64) -> Result<()> {
     check_id(lease)?;
     let leaving = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND id = $1");
-    revoke(planner, leaving.bind(lease)).await.map(drop)
+    revoke(planner, leaving.bind(lease), Revoked::Left).await.map(drop)
 }
 
 pub async fn drain(planner: &Planner, DrainRequest { lease, undo }: DrainRequest) -> Result<()> {
@@ -108,19 +113,21 @@ pub fn find(live: &[Shard], lease: u64) -> Result<&Shard> {
 }
 
 pub async fn revoke_all(planner: &Planner) -> Result<()> {
-    revoke(planner, Sql::new(REVOKE_ALL)).await.map(drop)
+    revoke(planner, Sql::new(REVOKE_ALL), Revoked::Replaced).await.map(drop)
 }
 
 /// Revokes the leases that had expired by `unix_ms` and have not been renewed since. Returns how many.
 pub async fn revoke_expired(planner: &Planner, unix_ms: i64) -> Result<u64> {
     let expired = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND expires_unix_ms < $1");
-    revoke(planner, expired.bind(unix_ms)).await
+    revoke(planner, expired.bind(unix_ms), Revoked::Expired).await
 }
 
-async fn revoke(planner: &Planner, statement: Sql<'_>) -> Result<u64> {
+async fn revoke(planner: &Planner, statement: Sql<'_>, cause: Revoked) -> Result<u64> {
     let mut change = Replanning::begin(planner).await?;
     let revoked = change.execute(statement).await?;
-    if revoked == 0 { change.commit_unchanged().await } else { change.commit().await }.map(|()| revoked)
+    if revoked == 0 { change.commit_unchanged().await } else { change.commit().await }?;
+    LEASES_REVOKED.add(cause as i32, revoked);
+    Ok(revoked)
 }
 
 /// Answers a gap that `witness` found. Its lease is left revoked even if the database never knew it, so
@@ -133,11 +140,24 @@ pub async fn start_new_timeline(planner: &Planner, witness: u64) -> Result<()> {
          ON CONFLICT (id) DO NOTHING",
     );
     change.execute(mark_witness.bind(witness)).await?;
-    change.execute(Sql::new(REVOKE_ALL)).await?;
+    end_timeline(planner, change).await?;
+    tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");
+    Ok(())
+}
+
+/// Voids all that services and clients know from before the database went back in time.
+pub async fn end_timeline(planner: &Planner, mut change: Replanning<'_>) -> Result<()> {
+    let revoked = change.execute(Sql::new(REVOKE_ALL)).await?;
     change
         .execute(Sql::new("UPDATE cluster SET timeline = $1 WHERE id = 1").bind(planner.host.random_id()))
         .await?;
+    // Others may have noted the ids of items that are lost. A fixed step would give the same ids again if
+    // one backup is restored twice, so the clock decides.
+    let skip =
+        Sql::new("UPDATE counters SET next_id = {now} * $1 WHERE name = 'items' AND next_id < {now} * $1");
+    change.execute(skip.bind(IDS_PER_MILLISECOND)).await?;
     change.commit().await?;
-    tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");
+    // A shard that reveals a gap counts, even if the database never knew it.
+    LEASES_REVOKED.add(Revoked::Rollback as i32, revoked.max(1));
     Ok(())
 }

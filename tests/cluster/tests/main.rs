@@ -1,6 +1,7 @@
 //! Tests of the built binary. They are one program, so that they link once.
 
 mod audit;
+mod backups;
 mod bots;
 mod commands;
 mod crash;
@@ -15,5 +16,7 @@ mod overview;
 mod python;
 mod readme;
 mod saves;
+mod security;
 mod services;
 mod support;
+mod telemetry;

@@ -37,7 +37,7 @@ impl Folder {
     }
 
     pub fn database_url(&self) -> anyhow::Result<String> {
-        let file = self.path.join("world.sqlite");
+        let file = database_file(&self.path);
         Ok(format!("sqlite://{}", file.to_str().context("the data folder's path must be UTF-8")?))
     }
 
@@ -51,6 +51,10 @@ impl Folder {
     }
 }
 
+pub fn database_file(folder: &Path) -> PathBuf {
+    folder.join("world.sqlite")
+}
+
 /// By way of another name, so that a crash leaves no half of a secret.
 fn write_secret(path: &Path) -> std::io::Result<()> {
     let draft = path.with_extension("new");
@@ -58,8 +62,7 @@ fn write_secret(path: &Path) -> std::io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
-    let [high, low]: [u128; 2] = rand::random();
-    writeln!(file, "{high:032x}{low:032x}")?;
+    file.write_all(secret::generate().as_bytes())?;
     file.sync_all()?;
     fs::rename(draft, path)
 }
