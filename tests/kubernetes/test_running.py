@@ -151,6 +151,15 @@ def test_the_services_find_each_other(world: World) -> None:
     assert_no_restarts(world)
 
 
+def test_a_forwarded_port_reaches_the_gateway(world: World) -> None:
+    forward = ["kubectl", "-n", world.namespace, "port-forward", f"svc/{world.name}-gateway", 7400]
+    process = world.servers.start("forward", *forward)
+    flags = ["--json", f"--token={world.operator_token()}", f"--tls-ca={world.fetch('tls', 'ca.crt')}"]
+    listed = json.loads(eventually("the port", lambda: run(world.binary, "map", "list", *flags), 60))
+    process.kill()
+    assert MAPS.keys() <= {entry["name"] for entry in listed["maps"]}
+
+
 def test_scaling_and_evictions_lose_nothing(world: World) -> None:
     with world.played("scaling"):
         world.change("--set=maps.demo.shards=3")

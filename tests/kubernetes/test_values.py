@@ -48,6 +48,7 @@ def autoscaled(shards: int, **autoscaling: int) -> dict:
         (autoscaled(1, maxShards=2, cpuPercent=70) | {"shard": {"resources": None}}, "requests.cpu"),
         ({"gateway": {"replica": 3}}, "replica"),
         ({"gateway": {"allowOrigins": ["example.com"]}}, "allowOrigins"),
+        ({"gateway": {"jwks": {"url": "https://login.example.com/keys"}}}, "issuer and audience"),
         ({"persistence": {"leasePeriod": "3"}}, "leasePeriod"),
         ({"postgres": {}}, "postgres.host is required"),
         ({"postgres": {"host": "postgres://db/worldkeep"}}, "host"),

@@ -32,6 +32,9 @@
 
 {{- if eq $command "gateway" -}}
   {{- with $values.gateway -}}
+    {{- if not (has (values .jwks | compact | len) (list 0 3)) -}}
+      {{- fail "gateway.jwks needs all of url, issuer and audience" -}}
+    {{- end -}}
     {{- $flags = merge $flags (dict "allow-origin" (join "," .allowOrigins)
           "jwks" .jwks.url "jwt-issuer" .jwks.issuer "jwt-audience" .jwks.audience) -}}
     {{- if .publicTlsSecret -}}
