@@ -1,5 +1,7 @@
 //! Logs, on standard error.
 
+mod json;
+
 use std::{
     fmt::Write as _,
     io::{self, IsTerminal},
@@ -9,25 +11,38 @@ use tracing_subscriber::{
     EnvFilter,
     field::MakeExt,
     filter::ParseError,
-    fmt::format::{Writer, debug_fn},
+    fmt::{
+        self,
+        format::{Writer, debug_fn},
+    },
+    prelude::*,
 };
 
-/// `filter` is a level, or a list such as `warn,worldkeep_shard=debug`.
-pub fn start(filter: &str) -> Result<(), ParseError> {
+use crate::telemetry::spans;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// `filter` is a level, or a list such as `warn,worldkeep_shard=debug`. It has no say over traces.
+pub fn start(filter: &str, format: Format) -> Result<(), ParseError> {
+    let filter =
+        EnvFilter::builder().parse(filter)?.add_directive(format!("{}=info", spans::TARGET).parse()?);
     let fields = debug_fn(|writer: &mut Writer<'_>, field, value| {
         if field.name() != "message" {
             write!(writer, "{field}=")?;
         }
         writer.write_str(&printable(&format!("{value:?}")))
     });
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::builder().parse(filter)?)
-        .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal())
-        // Reporting a closed standard error on standard error would panic.
-        .log_internal_errors(false)
-        .fmt_fields(fields.delimited(" "))
-        .init();
+    // Reporting a closed standard error on standard error would panic.
+    let lines = fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    let lines = match format {
+        Format::Text => lines.with_ansi(io::stderr().is_terminal()).fmt_fields(fields.delimited(" ")).boxed(),
+        Format::Json => lines.event_format(json::Json).boxed(),
+    };
+    tracing_subscriber::registry().with(lines).with(spans::layer()).with(filter).init();
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use worldkeep_api::{
     internal::{CommitRequest, DrainRequest, JoinRequest},
     names,
 };
+use worldkeep_runtime::telemetry::metrics::persistence::{LEASES_JOINED, LEASES_REVOKED, Revoked};
 
 use crate::{
     Planner, Result,
@@ -51,8 +52,10 @@ pub async fn join(planner: &Planner, request: &JoinRequest) -> Result<()> {
         return change.commit_unchanged().await;
     }
     let older = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND address = $1 AND id <> $2");
-    change.execute(older.bind(address).bind(*lease)).await?;
+    let replaced = change.execute(older.bind(address).bind(*lease)).await?;
     change.commit().await?;
+    LEASES_JOINED.add(1);
+    LEASES_REVOKED.add(Revoked::Replaced as i32, replaced);
     tracing::info!(lease, ?address, map, "a shard joined");
     Ok(())
 }
@@ -60,7 +63,7 @@ pub async fn join(planner: &Planner, request: &JoinRequest) -> Result<()> {
 pub async fn leave(planner: &Planner, lease: u64) -> Result<()> {
     check_id(lease)?;
     let leaving = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND id = $1");
-    revoke(planner, leaving.bind(lease)).await.map(drop)
+    revoke(planner, leaving.bind(lease), Revoked::Left).await.map(drop)
 }
 
 pub async fn drain(planner: &Planner, DrainRequest { lease, undo }: DrainRequest) -> Result<()> {
@@ -108,19 +111,21 @@ pub fn find(live: &[Shard], lease: u64) -> Result<&Shard> {
 }
 
 pub async fn revoke_all(planner: &Planner) -> Result<()> {
-    revoke(planner, Sql::new(REVOKE_ALL)).await.map(drop)
+    revoke(planner, Sql::new(REVOKE_ALL), Revoked::Replaced).await.map(drop)
 }
 
 /// Revokes the leases that had expired by `unix_ms` and have not been renewed since. Returns how many.
 pub async fn revoke_expired(planner: &Planner, unix_ms: i64) -> Result<u64> {
     let expired = Sql::new("UPDATE leases SET revoked = TRUE WHERE NOT revoked AND expires_unix_ms < $1");
-    revoke(planner, expired.bind(unix_ms)).await
+    revoke(planner, expired.bind(unix_ms), Revoked::Expired).await
 }
 
-async fn revoke(planner: &Planner, statement: Sql<'_>) -> Result<u64> {
+async fn revoke(planner: &Planner, statement: Sql<'_>, cause: Revoked) -> Result<u64> {
     let mut change = Replanning::begin(planner).await?;
     let revoked = change.execute(statement).await?;
-    if revoked == 0 { change.commit_unchanged().await } else { change.commit().await }.map(|()| revoked)
+    if revoked == 0 { change.commit_unchanged().await } else { change.commit().await }?;
+    LEASES_REVOKED.add(cause as i32, revoked);
+    Ok(revoked)
 }
 
 /// Answers a gap that `witness` found. Its lease is left revoked even if the database never knew it, so
@@ -133,11 +138,13 @@ pub async fn start_new_timeline(planner: &Planner, witness: u64) -> Result<()> {
          ON CONFLICT (id) DO NOTHING",
     );
     change.execute(mark_witness.bind(witness)).await?;
-    change.execute(Sql::new(REVOKE_ALL)).await?;
+    let revoked = change.execute(Sql::new(REVOKE_ALL)).await?;
     change
         .execute(Sql::new("UPDATE cluster SET timeline = $1 WHERE id = 1").bind(planner.host.random_id()))
         .await?;
     change.commit().await?;
+    // The witness counts, even if the database never knew it.
+    LEASES_REVOKED.add(Revoked::Rollback as i32, revoked.max(1));
     tracing::error!(lease = witness, "the database has lost commits, so every lease is revoked");
     Ok(())
 }

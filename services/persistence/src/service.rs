@@ -9,6 +9,7 @@ use tokio::{
 };
 use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::internal::{self, persistence_service_server::PersistenceService};
+use worldkeep_runtime::telemetry::{self, Share};
 
 use crate::{
     Planner, Result, audit, commit, content, entities, ground, hooks, leases, level::LevelWatch, pins, power,
@@ -26,11 +27,13 @@ pub struct Service {
     imports: Arc<Semaphore>,
     exports: Arc<Semaphore>,
     audits: Arc<Semaphore>,
+    _ready: Share,
 }
 
 impl Service {
     pub fn new(planner: Planner, levels: LevelWatch) -> Self {
-        Self { planner, levels, imports: places(), exports: places(), audits: places() }
+        let _ready = telemetry::Service::Persistence.readiness().with(1);
+        Self { planner, levels, imports: places(), exports: places(), audits: places(), _ready }
     }
 }
 

@@ -15,6 +15,7 @@ use worldkeep_runtime::{
     Host,
     feed::Feed,
     peers::{self, Outage, PersistenceClient, within},
+    telemetry::{Service, metrics::power as metrics},
 };
 
 use crate::{Config, map::Map, service::Question};
@@ -91,12 +92,17 @@ async fn work(
         Replica { id, host, persistence, feed, routes: Arc::default(), led: BTreeMap::new(), loaded };
     let started = Instant::now();
     let mut rested = started;
+    let (mut ready, mut maps) = (Service::Power.readiness(), metrics::MAPS.share());
     loop {
         let due = replica.led.values().filter_map(|led| led.map.next_due()).min();
         let turn = due.map(|due| rested.max(started + due));
         tokio::select! {
             biased;
-            Some(routes) = routes.recv() => replica.handle_routes(routes),
+            Some(routes) = routes.recv() => {
+                replica.handle_routes(routes);
+                ready.set(1);
+                maps.set(replica.led.len());
+            }
             Some(loaded) = contents.recv() => replica.handle_content(loaded),
             () = sleep_until(turn.unwrap_or(started)), if turn.is_some() => {
                 replica.correct(started.elapsed());
@@ -172,6 +178,7 @@ impl Replica {
                 let cover = covers.entry(lease).or_default();
                 let list = if correction.covered { &mut cover.covered } else { &mut cover.uncovered };
                 list.push(correction.key.id);
+                metrics::CORRECTIONS.add(1);
             }
             for (lease, cover) in covers {
                 let cover = internal::Cover { map_id: map, replica: self.id, ..cover };

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use bytes::Bytes;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tonic::{Code, Status};
 use worldkeep_api::{
     internal::{self, CommitStatus},
@@ -12,6 +12,7 @@ use worldkeep_api::{
 use worldkeep_runtime::{
     Host,
     peers::{self, Outage, PersistenceClient, ShardClient, within},
+    telemetry::{self, TraceContext, metrics::shard as metrics},
 };
 use worldkeep_world::{Map, item::GroundItem, space::RegionId};
 
@@ -83,9 +84,11 @@ pub async fn commit(
         let (mut persistence, batch) = (persistence.clone(), batch.clone());
         async move { persistence.commit(batch).await }
     };
-    let response = persist("commit", call)
+    let (began, trace) = (Instant::now(), batch.traces.first().and_then(|trace| TraceContext::decode(trace)));
+    let response = telemetry::within(trace, persist("commit", call))
         .await
         .map_err(|status| format!("a batch can never commit: {}", status.message()))?;
+    metrics::COMMIT_TIME.observe_time(began.elapsed());
     match response.status() {
         CommitStatus::Committed | CommitStatus::AlreadyCommitted => Ok(response),
         CommitStatus::Revoked => Err("it was revoked".into()),

@@ -21,6 +21,7 @@ use worldkeep_runtime::{
     Host,
     feed::Feed,
     peers::{self, PersistenceClient, ShardClient},
+    telemetry::metrics::shard as metrics,
 };
 use worldkeep_world::ids::PlayerId;
 
@@ -98,6 +99,7 @@ pub async fn run(host: Host, config: Config, mut inbox: mpsc::Receiver<Call>) {
         jobs::leave(persistence.clone(), lease).await;
         match ended {
             Err(cause) if stop.is_none() => {
+                metrics::LEASES_LOST.add(1);
                 tracing::warn!(lease, "gave up the lease, and will join afresh: {cause}")
             }
             _ => return,

@@ -263,6 +263,7 @@ impl Order {
                 map_id: map.unwrap_or(0),
                 map_ended: self.names_ended_map(routes),
                 renewing: player.open.as_ref().map_or(0, |open| open.container),
+                trace: self.span.as_ref().map(|span| span.encode()).unwrap_or_default(),
             }),
             Ask::Move(_) | Ask::Locate => unreachable!("the gateway answers these itself"),
         };

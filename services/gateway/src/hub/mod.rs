@@ -14,6 +14,7 @@ mod links;
 mod looking;
 mod mirrors;
 mod objects;
+mod observing;
 mod outbox;
 mod players;
 mod replies;
@@ -29,7 +30,7 @@ use std::{
 use rustc_hash::FxHashMap;
 use tonic::Status;
 use worldkeep_api::routes::{LeaseId, RegionKey, RouteTable};
-use worldkeep_runtime::bulletin;
+use worldkeep_runtime::{bulletin, telemetry::metrics};
 use worldkeep_world::ids::PlayerId;
 
 pub use self::{
@@ -82,6 +83,7 @@ pub struct Hub {
     clears: BTreeMap<u64, clearing::Clear>,
     resyncs: u64,
     overloads: u64,
+    gauges: observing::Gauges,
 }
 
 enum Waiter {
@@ -113,6 +115,7 @@ impl Hub {
             clears: BTreeMap::new(),
             resyncs: 0,
             overloads: 0,
+            gauges: observing::Gauges::new(),
         }
     }
 
@@ -156,6 +159,7 @@ impl Hub {
             self.sweep_streams();
             self.sweep_mirrors();
             self.levels.sweep(self.now);
+            self.update_gauges();
         }
     }
 
@@ -196,6 +200,7 @@ impl Hub {
     /// The refusal of a request for which there is no room. `what` is what there is too much of.
     fn overloaded(&mut self, what: &str) -> Status {
         self.overloads += 1;
+        metrics::gateway::OVERLOADS.add(1);
         Status::resource_exhausted(format!("{what}: send the request again later"))
     }
 

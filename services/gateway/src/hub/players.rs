@@ -10,6 +10,7 @@ use worldkeep_api::{
     routes::{LeaseId, MapId, RegionKey},
     v1,
 };
+use worldkeep_runtime::telemetry::Span;
 use worldkeep_world::{
     action::Action,
     ids::PlayerId,
@@ -105,6 +106,8 @@ pub struct Order {
     pub(super) target: Option<RegionKey>,
     /// The lease and ticket, while it is on its way.
     pub(super) sent: Option<(LeaseId, u64)>,
+    /// Only a traced action has one.
+    pub(super) span: Option<Box<Span>>,
 }
 
 impl Order {
@@ -123,6 +126,7 @@ impl Order {
             pose: None,
             target: None,
             sent: None,
+            span: None,
         }
     }
 }
@@ -174,12 +178,14 @@ impl Presence {
 impl Hub {
     /// Queues an order behind the player's others. It is answered exactly once.
     pub fn submit(&mut self, mut order: Order) {
+        order.trace_by_chance();
         let id = order.actor.player.clone();
         let queued = self.players.get(&id).map_or(0, |player| player.orders.len());
         if self.orders >= MAX_ORDERS || self.order_bytes >= MAX_ORDER_BYTES || queued >= MAX_ORDERS_PER_PLAYER
         {
-            let status = self.overloaded("too many requests are waiting");
-            return self.deliver(order.reply_to, Err(status));
+            let answer = Err(self.overloaded("too many requests are waiting"));
+            order.observe(Duration::ZERO, &answer);
+            return self.deliver(order.reply_to, answer);
         }
         order.deadline = self.now + PATIENCE;
         self.order_bytes += order.bytes();
@@ -202,6 +208,7 @@ impl Hub {
         if let Some((_, ticket)) = order.sent {
             self.tickets.remove(&ticket);
         }
+        order.observe((self.now + PATIENCE).saturating_sub(order.deadline), &answer);
         self.deliver(order.reply_to, answer);
     }
 

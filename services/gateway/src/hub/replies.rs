@@ -5,6 +5,7 @@ use worldkeep_api::{
     internal::{self, reply},
     routes::{LeaseId, RegionKey},
 };
+use worldkeep_runtime::telemetry::metrics;
 use worldkeep_world::ids::PlayerId;
 
 use super::{Actor, Answer, Ask, Hub, Order, ReplyTo};
@@ -47,6 +48,7 @@ impl Hub {
             let status = self.overloaded("the shard has too much work waiting");
             return self.finish(id, index, Err(status));
         }
+        metrics::gateway::BOUNCES.add(1);
         let needs = bounce.needs.as_ref().and_then(RegionKey::of);
         order.sent = None;
         let redirected = needs.is_some() && (bounce.close_first || needs != order.target);

@@ -6,6 +6,7 @@ use worldkeep_api::{
     routes::Channel,
     v1::{self, event::Kind},
 };
+use worldkeep_runtime::telemetry::metrics;
 use worldkeep_world::ids::PlayerId;
 
 use super::{Follow, Hub, StreamId, frames, mirrors::Readiness, objects::Anchor, outbox::Part};
@@ -57,6 +58,7 @@ impl Hub {
     pub(super) fn resynchronise(&mut self, id: StreamId) {
         tracing::debug!(stream = id, "a slow client is resynchronised");
         self.resyncs += 1;
+        metrics::gateway::RESYNCS.add(1);
         let stream = self.stream(id);
         stream.outbox.drop_events();
         stream.outbox.push(Part::Notice(frames::event(Kind::Resync(v1::Resync {}))));

@@ -1,5 +1,6 @@
 //! `WorldService`.
 
+use tokio::sync::oneshot;
 use tonic::{Code, Request, Response, Status, Streaming};
 use worldkeep_api::{
     convert,
@@ -8,7 +9,7 @@ use worldkeep_api::{
     routes::{self, RegionKey},
     v1::{self, clear_request::Area},
 };
-use worldkeep_runtime::{auth::Role, bulletin::News};
+use worldkeep_runtime::{auth::Role, bulletin::News, telemetry::sampling};
 use worldkeep_world::{Vec3, space::RegionId};
 
 use super::{
@@ -17,7 +18,7 @@ use super::{
     requests,
     streaming::{self, Events},
 };
-use crate::hub::{Actor, Answer, Ask};
+use crate::hub::{Actor, Answer, Ask, Order, ReplyTo};
 
 const DEFAULT_LOOK_ITEMS: u32 = 20;
 const MAX_LOOK_ITEMS: u32 = 2000;
@@ -192,10 +193,19 @@ impl WorldService for Gateway {
     }
 
     async fn act(&self, request: Request<v1::ActRequest>) -> Reply<v1::ActResponse> {
-        let (caller, request) = (self.caller(&request).await?, request.into_inner());
+        let caller = self.caller(&request).await?;
+        let trace = (request.metadata().get("traceparent"))
+            .and_then(|header| sampling::on_request(header.to_str().ok()?, caller.is_player()));
+        let request = request.into_inner();
         let routes = self.routes(&request.map).await?;
         let (actor, ask) = requests::act(&caller, &routes, request)?;
-        let Answer::Acted(response) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
+        let (reply, answer) = oneshot::channel();
+        let mut order = Order::new(actor, ask, ReplyTo::Call(reply));
+        if trace.is_some() {
+            order.trace(trace);
+        }
+        self.hub.lock().submit(order);
+        let Answer::Acted(response) = answered(answer).await? else { return Err(wrong_answer()) };
         Ok(Response::new(response))
     }
 

@@ -7,15 +7,39 @@ mod renewal;
 mod writes;
 
 pub use questions::reserve_ids;
+use tokio::time::Instant;
 use worldkeep_api::internal::{CommitRequest, CommitResponse, CommitStatus};
+use worldkeep_runtime::telemetry::{self, Spans, metrics::persistence as metrics};
 
 use self::renewal::Turn;
 use crate::{Planner, Result, entities, leases, loads};
 
 pub async fn commit(planner: &Planner, batch: &CommitRequest) -> Result<CommitResponse> {
+    let (began, spans) = (Instant::now(), Spans::resume("persistence.commit", &batch.traces));
+    let answer = telemetry::within(spans.first(), transact(planner, batch, &spans)).await;
+    match &answer {
+        Ok(_) => metrics::COMMIT_TIME.observe_time(began.elapsed()),
+        Err(_) => metrics::COMMIT_FAILURES.add(1),
+    }
+    for span in spans.iter() {
+        span.note("worldkeep.batch", batch.batch as i64);
+        match &answer {
+            Ok(response) => span.note("worldkeep.commit.status", response.status().as_str_name()),
+            Err(status) => span.fail(status.message()),
+        }
+        span.scope(|| tracing::debug!(lease = batch.lease, batch = batch.batch, "answered a batch"));
+    }
+    answer
+}
+
+async fn transact(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<CommitResponse> {
     check::batch(batch)?;
     let bare = |status: CommitStatus| Ok(CommitResponse { status: status.into(), ..Default::default() });
+    let (began, stage) = (Instant::now(), spans.child("database.begin"));
     let mut transaction = planner.write().await?;
+    metrics::BEGIN_TIME.observe_time(began.elapsed());
+    drop(stage);
+    let stage = spans.child("database.statements");
     let (turn, readiness) = renewal::take_turn(planner, &mut transaction, batch).await?;
     let status = match turn {
         Turn::Next => {
@@ -58,7 +82,11 @@ pub async fn commit(planner: &Planner, batch: &CommitRequest) -> Result<CommitRe
         arrivals,
         more_arrivals,
     };
+    drop(stage);
+    let (began, stage) = (Instant::now(), spans.child("database.flush"));
     transaction.commit().await?;
+    metrics::FLUSH_TIME.observe_time(began.elapsed());
+    drop(stage);
     // Apart from the batch, because replanning locks the cluster before any lease. If it fails, the next
     // report differs again.
     if let Some(ready_maps) = readiness

@@ -5,7 +5,10 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use tokio::time;
 use worldkeep_api::stored;
-use worldkeep_runtime::peers::Outage;
+use worldkeep_runtime::{
+    peers::Outage,
+    telemetry::{Share, metrics},
+};
 
 use super::{BLOCK_SPAN, subject::Term};
 use crate::{Result, Store, database::Sql};
@@ -19,9 +22,10 @@ const TASK: &str = "index the ledger";
 
 pub async fn run(store: Store) {
     let (mut outage, mut pause) = (Outage::default(), INTERVAL);
+    let mut backlog = metrics::persistence::HISTORY_BACKLOG.share();
     loop {
         time::sleep(pause).await;
-        let more = pass(&store).await;
+        let more = pass(&store, &mut backlog).await;
         match &more {
             Ok(_) => outage.ended(TASK),
             Err(status) => outage.failed(TASK, status),
@@ -31,13 +35,14 @@ pub async fn run(store: Store) {
 }
 
 /// Indexes the oldest of the backlog, and returns whether this replica should go on at once.
-async fn pass(store: &Store) -> Result<bool> {
+async fn pass(store: &Store, backlog: &mut Share) -> Result<bool> {
     let mut reading = store.database.read().await?;
     let sizes = Sql::new(
         "SELECT id, (SELECT CAST(length(entries) AS BIGINT) FROM ledger WHERE ledger.id = ledger_backlog.id)
          FROM ledger_backlog ORDER BY id LIMIT $1",
     );
     let waiting: Vec<(i64, Option<i64>)> = reading.query(sizes.bind(BLOCK_SPAN + 1)).await?;
+    backlog.set(waiting.len());
     let Some(&(first, _)) = waiting.first() else { return Ok(false) };
     let (mut ids, mut bytes) = (Vec::new(), 0);
     for &(id, size) in &waiting {

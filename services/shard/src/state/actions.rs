@@ -15,7 +15,7 @@ use worldkeep_world::{
     space::RegionId,
 };
 
-use super::{Origin, Shard, batch::Author, sessions::Job};
+use super::{Origin, Output, Shard, batch::Author, sessions::Job};
 use crate::{record::Record, senders::Turn};
 
 /// Why an action cannot run here yet.
@@ -30,7 +30,18 @@ enum Detour {
 type Verdict = (Result<Effects, Refusal>, Option<RegionId>);
 
 impl Shard {
-    pub(super) fn act(&mut self, mut job: Job, act: &internal::Act, first_outcome: Option<v1::Outcome>) {
+    pub(super) fn act(&mut self, job: Job, act: &internal::Act, first_outcome: Option<v1::Outcome>) {
+        let (to, outputs) = (job.to, self.outputs.len());
+        let is_traced = self.traces.advance(to, "shard.run").is_some();
+        self.take_turn(job, act, first_outcome);
+        // Only a bounce leaves before the commit.
+        if is_traced && !self.outputs.range(outputs..).any(|output| matches!(output, Output::Notify(..))) {
+            self.traces.advance(to, "shard.wait_for_commit");
+            self.batch.traced.push(to);
+        }
+    }
+
+    fn take_turn(&mut self, mut job: Job, act: &internal::Act, first_outcome: Option<v1::Outcome>) {
         let (sender, to, sequence) = (job.command.sender.as_str(), job.to, act.sequence);
         let refuse = |refusal| reply::Kind::Acted(v1::ActResponse::not_run(sequence, refusal));
         // The session comes first: an old one must not take the new one's outcome for its own.
@@ -110,6 +121,7 @@ impl Shard {
                 return None;
             }
         };
+        self.batch.actions += 1;
         // An action that needs no region stays with the record, which follows the player's other actions.
         if let Some(region) = region.or_else(|| RegionId::containing(record.player.pose.position)) {
             self.meter.count_action(RegionKey { map: record.map, region });

@@ -11,6 +11,7 @@ use worldkeep_api::{
     routes::RegionKey,
     stored,
 };
+use worldkeep_runtime::telemetry::metrics::shard as metrics;
 use worldkeep_world::{
     Vec3,
     effects::{Effects, GroundChange, ItemMove, Place},
@@ -18,7 +19,7 @@ use worldkeep_world::{
     time::MapTime,
 };
 
-use super::{Origin, Output, ReplyTo};
+use super::{Origin, Output, ReplyTo, observing::Traces};
 
 /// A batch is cut after the action that takes it past this.
 const BATCH_BYTES: usize = 2 << 20;
@@ -37,6 +38,10 @@ pub struct Batch {
     pub changed_records: Vec<PlayerId>,
     /// When it got its first change.
     pub began: Option<Duration>,
+    /// How many actions ran in it.
+    pub actions: u64,
+    /// Those whose replies wait in it, and are traced.
+    pub traced: Vec<ReplyTo>,
     /// The last state of each ground item that changed; `None` if it left the ground.
     ground: BTreeMap<u64, Option<internal::GroundRow>>,
     /// The same for entities; `None` if it was destroyed.
@@ -141,6 +146,8 @@ pub struct Sealed {
     pub wanted_ids: u64,
     pub wants_arrivals: bool,
     pub began: Duration,
+    actions: u64,
+    traced: Vec<ReplyTo>,
 }
 
 /// Sealed batches, in order. One commits at a time.
@@ -155,11 +162,20 @@ impl Pipeline {
         self.sealed.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.sealed.len()
+    }
+
     pub fn is_full(&self) -> bool {
         self.sealed.len() >= MAX_WAITING_BATCHES
     }
 
     pub fn push(&mut self, lease: u64, batch: Batch) {
+        metrics::BATCH_BYTES.observe(batch.bytes as u64);
+        if batch.actions > 0 {
+            metrics::ACTIONS.add(batch.actions);
+            metrics::BATCH_ACTIONS.observe(batch.actions);
+        }
         self.last_number += 1;
         let mut request = internal::CommitRequest {
             lease,
@@ -188,13 +204,18 @@ impl Pipeline {
             wanted_ids: request.wanted_ids,
             wants_arrivals: request.wants_arrivals,
             began: batch.began.unwrap_or_default(),
+            actions: batch.actions,
+            traced: batch.traced,
             request: Some(request),
         });
     }
 
     /// The oldest batch, unless it is on its way already.
-    pub fn poll_request(&mut self) -> Option<internal::CommitRequest> {
-        self.sealed.front_mut()?.request.take()
+    pub fn poll_request(&mut self, traces: &mut Traces) -> Option<internal::CommitRequest> {
+        let sealed = self.sealed.front_mut()?;
+        let mut request = sealed.request.take()?;
+        request.traces = traces.handle_commit(&sealed.traced, sealed.actions);
+        Some(request)
     }
 
     pub fn handle_committed(&mut self) -> Sealed {

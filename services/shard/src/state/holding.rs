@@ -6,6 +6,7 @@ use worldkeep_api::{
     internal::{self, notice},
     routes::{Channel, MapId, RegionKey},
 };
+use worldkeep_runtime::telemetry::metrics::shard as metrics;
 use worldkeep_world::{
     Map,
     item::GroundItem,
@@ -158,6 +159,7 @@ impl Shard {
     }
 
     pub fn handle_regions(&mut self, map: MapId, regions: Vec<LoadedRegion>) {
+        metrics::REGION_MOVES.add(regions.len() as u64);
         for LoadedRegion { id, row, items, entities } in regions {
             let built = Built { revision: row.built_revision, next_id: row.built_next_id };
             let timers = Timers { filled: row.filled, built, last_respawn: MapTime(row.last_respawn_ms) };

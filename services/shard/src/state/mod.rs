@@ -13,6 +13,7 @@ mod endings;
 mod holding;
 mod leaving;
 mod neighbours;
+mod observing;
 mod questions;
 mod records;
 mod report;
@@ -33,6 +34,7 @@ use worldkeep_api::{
     internal::{self, command, notice, reply},
     routes::{LeaseId, MapId, RegionKey, RouteTable},
 };
+use worldkeep_runtime::telemetry::metrics::shard as metrics;
 use worldkeep_world::{
     Rng,
     ids::{IdPool, PlayerId},
@@ -45,6 +47,7 @@ use self::{
     batch::{Batch, Pipeline},
     endings::Endings,
     leaving::Phase,
+    observing::{Gauges, Traces},
     records::Records,
     report::Meter,
     served::ServedMap,
@@ -125,6 +128,8 @@ pub struct Shard {
     pipeline: Pipeline,
     outputs: VecDeque<Output>,
     meter: Meter,
+    gauges: Gauges,
+    traces: Traces,
     phase: Phase,
 }
 
@@ -148,6 +153,8 @@ impl Shard {
             pipeline: Pipeline::default(),
             outputs: VecDeque::new(),
             meter: Meter::default(),
+            gauges: Gauges::new(),
+            traces: Traces::default(),
             phase: Phase::Serving,
         }
     }
@@ -160,6 +167,7 @@ impl Shard {
     /// Does a bounded share of the work that is due, and says whether more is.
     pub fn handle_tick(&mut self) -> bool {
         self.continue_draining();
+        self.update_gauges();
         if self.is_overloaded() {
             return false;
         }
@@ -194,6 +202,9 @@ impl Shard {
 
     pub fn handle_command(&mut self, origin: Origin, command: internal::Command) {
         let to = ReplyTo { origin, ticket: command.ticket };
+        if let Some(command::Kind::Record(command)) = &command.kind {
+            self.traces.handle_command(self.lease, to, command);
+        }
         match command.kind {
             Some(command::Kind::Subscribe(at)) => self.subscribe(origin, at),
             Some(command::Kind::Unsubscribe(at)) => self.unsubscribe(origin, at),
@@ -213,6 +224,7 @@ impl Shard {
     pub fn handle_committed(&mut self, response: internal::CommitResponse) {
         let sealed = self.pipeline.handle_committed();
         self.meter.note_lag(self.now - sealed.began);
+        metrics::COMMIT_LAG.observe_time(self.now - sealed.began);
         self.outputs.extend(sealed.after_commit);
         if sealed.wanted_ids > 0 {
             self.ids.add_block(response.first_id..response.first_id + sealed.wanted_ids);
@@ -239,7 +251,7 @@ impl Shard {
     }
 
     pub fn poll_output(&mut self) -> Option<Output> {
-        self.outputs.pop_front()
+        self.outputs.pop_front().inspect(|output| self.traces.handle_output(output))
     }
 
     /// The next batch to commit. While one is on its way the next gathers; an idle shard commits at once.
@@ -250,7 +262,7 @@ impl Shard {
         if self.pipeline.is_empty() && !self.batch.is_empty() {
             self.seal();
         }
-        self.pipeline.poll_request()
+        self.pipeline.poll_request(&mut self.traces)
     }
 
     fn is_overloaded(&self) -> bool {
@@ -282,6 +294,7 @@ impl Shard {
     }
 
     fn bounce_overloaded(&mut self, to: ReplyTo) {
+        metrics::OVERLOADS.add((!self.is_stopping()).into());
         self.bounce(to, internal::Bounce { overloaded: !self.is_stopping(), ..Default::default() });
     }
 

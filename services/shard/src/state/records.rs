@@ -16,6 +16,7 @@ use worldkeep_api::{
     routes::LeaseId,
     v1,
 };
+use worldkeep_runtime::telemetry::metrics::shard as metrics;
 use worldkeep_world::ids::PlayerId;
 
 use super::{AskId, Output, ReplyTo, Shard, batch::Batch, questions::Question, sessions::unknown_player};
@@ -101,6 +102,10 @@ impl Records {
     /// With those that are on their way.
     pub fn count(&self) -> usize {
         self.slots.len()
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting
     }
 
     pub fn write_changed(&mut self, batch: &mut Batch) {
@@ -405,6 +410,7 @@ impl Shard {
             .released_records
             .push(internal::RecordRelease { player: player.to_owned(), to_lease });
         if let Some(id) = ask {
+            metrics::RECORD_MOVES.add(1);
             self.batch
                 .after_commit(Output::AnswerAsk(id, internal::ReleaseResponse { released: true, record }));
         }
