@@ -24,6 +24,7 @@ mod saves;
 mod secret;
 mod services;
 mod status;
+mod telemetry;
 mod token;
 
 use std::{env, io, process::ExitCode, time::Duration};
@@ -31,7 +32,9 @@ use std::{env, io, process::ExitCode, time::Duration};
 use anyhow::Context;
 use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
-use worldkeep_runtime::{logging, settings, shutdown};
+use worldkeep_runtime::{logging, settings, shutdown, telemetry::Service};
+
+use crate::telemetry::Observed;
 
 /// How long blocking work may hold up the end of the process.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
@@ -46,6 +49,9 @@ struct Cli {
     /// What to log on standard error: a level, or a list such as warn,worldkeep_shard=debug
     #[arg(long, global = true, value_name = "FILTER", default_value = "info,sqlx=warn", help_heading = COMMON)]
     log: String,
+    /// How to write each line of the log
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", help_heading = COMMON)]
+    log_format: logging::Format,
     /// How many threads run tasks
     #[arg(long, global = true, value_name = "N", default_value_t = 1, help_heading = COMMON)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
@@ -55,7 +61,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a whole cluster in one process, with nothing to set up
-    Dev(dev::Dev),
+    Dev(Observed<dev::Dev>),
     Init(init::Init),
     /// Check files and count what they hold, with no server
     #[command(subcommand)]
@@ -112,19 +118,19 @@ enum Command {
     /// Keep a region on one shard, or leave it to the placement again
     MoveRegion(moves::MoveRegion),
     /// Run the service that clients talk to
-    Gateway(services::Gateway),
+    Gateway(Observed<services::Gateway>),
     /// Run a service that holds regions and applies the rules
-    Shard(services::Shard),
+    Shard(Observed<services::Shard>),
     /// Run a service that works out what generators reach
-    Power(services::Power),
+    Power(Observed<services::Power>),
     /// Run the service that talks to the database
-    Persistence(services::Persistence),
+    Persistence(Observed<services::Persistence>),
 }
 
 impl Command {
     async fn run(self) -> anyhow::Result<()> {
         match self {
-            Self::Dev(command) => command.run().await,
+            Self::Dev(command) => command.run(&Service::ALL, dev::Dev::run).await,
             Self::Init(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Generate(command) => command.run(),
@@ -150,10 +156,12 @@ impl Command {
             Self::Status(command) => command.run().await,
             Self::Drain(command) => command.run().await,
             Self::MoveRegion(command) => command.run().await,
-            Self::Gateway(command) => command.run().await,
-            Self::Shard(command) => command.run().await,
-            Self::Power(command) => command.run().await,
-            Self::Persistence(command) => command.run().await,
+            Self::Gateway(command) => command.run(&[Service::Gateway], services::Gateway::run).await,
+            Self::Shard(command) => command.run(&[Service::Shard], services::Shard::run).await,
+            Self::Power(command) => command.run(&[Service::Power], services::Power::run).await,
+            Self::Persistence(command) => {
+                command.run(&[Service::Persistence], services::Persistence::run).await
+            }
         }
     }
 }
@@ -176,8 +184,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Cli { command, log, threads }: Cli) -> anyhow::Result<()> {
-    logging::start(&log).context("--log is not a filter")?;
+fn run(Cli { command, log, log_format, threads }: Cli) -> anyhow::Result<()> {
+    logging::start(&log, log_format).context("--log is not a filter")?;
     // Each client is a socket, and the usual soft limit is 1,024.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!("cannot raise the limit on open files: {error}");

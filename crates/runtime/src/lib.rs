@@ -12,6 +12,7 @@ mod replicas;
 mod serve;
 pub mod settings;
 pub mod shutdown;
+pub mod telemetry;
 
 pub use host::{Host, Platform, Transport};
 pub use live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, Live, check_address};

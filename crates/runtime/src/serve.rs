@@ -16,7 +16,10 @@ use tower::{
     util::BoxCloneSyncService,
 };
 
-use crate::live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT};
+use crate::{
+    live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT},
+    telemetry::metrics::process::CALLS_SHED,
+};
 
 /// Bounds what one connection can have waiting. A game server's unary calls for all its players fit.
 pub const MAX_CALLS_PER_CONNECTION: u32 = 4096;
@@ -53,6 +56,7 @@ pub async fn grpc(routes: Routes, descriptors: &'static [u8], services: &[&str])
 
 /// Routes never fail, so an error is the limit's.
 fn or_overloaded(answer: Result<Response<Body>, BoxError>) -> Result<Response<Body>, Infallible> {
+    CALLS_SHED.add(answer.is_err().into());
     Ok(answer.unwrap_or_else(|_| Status::resource_exhausted("too many calls are waiting").into_http()))
 }
 

@@ -21,6 +21,7 @@ use tokio::{
 use tonic::{body::Body, transport::server::Connected};
 use worldkeep_runtime::{
     Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, MAX_CALLS_PER_CONNECTION, peers::Outage,
+    telemetry::metrics,
 };
 
 pub use crate::origin::AllowedOrigin;
@@ -50,6 +51,7 @@ pub async fn serve(listener: TcpListener, grpc: Grpc, origins: Vec<AllowedOrigin
 
 /// tonic's own server cannot hand a connection over to a WebSocket.
 async fn serve_connection(stream: TcpStream, site: Arc<Site>) {
+    let _counted = metrics::gateway::CONNECTIONS.share().with(1);
     let _ = stream.set_nodelay(true);
     let peer = stream.connect_info();
     let service = service_fn(move |request: http::Request<Incoming>| {

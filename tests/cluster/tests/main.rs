@@ -17,3 +17,4 @@ mod readme;
 mod saves;
 mod services;
 mod support;
+mod telemetry;
