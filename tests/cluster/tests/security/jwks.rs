@@ -147,8 +147,11 @@ async fn a_studios_tokens_are_players_and_follow_its_keys() {
     ] {
         assert_refused(&rsa.token(changes), cause).await;
     }
-    assert_refused(&Signer("ES256", KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()).token(json!({})), "signature is wrong")
-        .await;
+    assert_refused(
+        &Signer("ES256", KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()).token(json!({})),
+        "signature is wrong",
+    )
+    .await;
     cluster.run(&["revoke", "--tls-ca", &ca, &boastful]).await.success();
     assert_refused(&boastful, "revoked").await;
     cluster.run(&["revoke", "--tls-ca", &ca, "--subject", "bo"]).await.success();
