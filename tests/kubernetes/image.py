@@ -22,6 +22,8 @@ def write(archive: Path, tag: str, programs: dict[str, str], entrypoint: list[st
             tar.add(program, f"bin/{name}")
         for library in libraries:
             tar.add(library)
+        # The real image has its roots here.
+        tar.add("/etc/ssl/certs", recursive=False)
     config = {
         "os": "linux",
         "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
