@@ -116,8 +116,8 @@ pub struct Shard {
     records: Records,
     arrivals: Arrivals,
     endings: Endings,
-    /// By gateway.
-    links: BTreeMap<u64, Origin>,
+    /// By gateway. One that it has given up may arrive after its present one, so each gets the news.
+    links: BTreeMap<u64, Vec<Origin>>,
     rng: Rng,
     ids: IdPool,
     ids_asked: bool,
@@ -184,11 +184,14 @@ impl Shard {
     }
 
     pub fn handle_link_opened(&mut self, origin: Origin) {
-        self.links.insert(origin.gateway, origin);
+        self.links.entry(origin.gateway).or_default().push(origin);
     }
 
     pub fn handle_link_closed(&mut self, link: LinkId) {
-        self.links.retain(|_, origin| origin.link != link);
+        self.links.retain(|_, origins| {
+            origins.retain(|origin| origin.link != link);
+            !origins.is_empty()
+        });
         self.unsubscribe_everywhere(link);
     }
 

@@ -103,7 +103,7 @@ impl Shard {
 
     /// Tells the gateways that follow a record of its new version.
     pub(super) fn announce(&mut self, player: &str, record: &Record, change: Option<&v1::PlayerChange>) {
-        for origin in record.gateways.iter().filter_map(|gateway| self.links.get(gateway)) {
+        for origin in record.gateways.iter().filter_map(|gateway| self.links.get(gateway)).flatten() {
             self.batch.notify(*origin, notice::Kind::RecordChange(record.notice(player, change)));
         }
     }
