@@ -75,4 +75,6 @@ def test_regions_change_hands_and_the_page_outlives_its_gateway(apart: Apart, vi
     expect(loot).to_be_hidden()
     apart.start_gateway()
     expect(loot).to_be_visible()
-    console.errors[:] = [error for error in console.errors if not error.startswith("WebSocket connection")]
+    # While the gateway was away, the browser could open no socket and fetch no file.
+    expected = ("WebSocket connection", "Failed to load resource: net::ERR_CONNECTION")
+    console.errors[:] = [error for error in console.errors if not error.startswith(expected)]

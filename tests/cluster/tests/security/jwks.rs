@@ -55,6 +55,10 @@ impl Signer {
             let part = if header.get(name).is_some() { &mut header } else { &mut claims };
             part[name] = value.clone();
         }
+        // A login service may add any field to the header, but the cluster's own tokens have only text there.
+        if header["alg"] == "HS256" {
+            header["version"] = "2".into();
+        }
         let signed = format!("{}.{}", encode(header.to_string()), encode(claims.to_string()));
         let signature = match header["alg"].as_str().unwrap() {
             "none" => String::new(),
