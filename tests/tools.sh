@@ -61,6 +61,17 @@ need_python_packages() {
   PATH=$folder/bin:$PATH
 }
 
+# What `cargo test` needs.
+need_test_tools() {
+  need initdb postgresql postgresql
+  need redis-server redis-server redis-server
+  need grpcurl grpcurl
+  need openssl openssl openssl
+  need buf buf
+  need promtool prometheus prometheus
+  need_python_packages
+}
+
 # trial NAME PROFILE ARGS...: builds and runs an example of tests/cluster.
 # It runs copies, so that a build meanwhile changes nothing. WORLDKEEP_TEST_BINARY replaces the built worldkeep.
 trial() {
