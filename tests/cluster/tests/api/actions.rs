@@ -80,7 +80,10 @@ async fn crafting_is_all_or_nothing_and_a_key_grants_once() {
     assert_eq!(first, second);
     yard.crash().await;
     assert_eq!(yard.act("ada", keyed).await, first);
-    assert_eq!(yard.bag("ada").await, [(nails, 20), (first.items[0], 1)]);
+    // Each shard has its own block of ids, so a later item may have a lower one.
+    let mut expected = [(nails, 20), (first.items[0], 1)];
+    expected.sort_unstable();
+    assert_eq!(yard.bag("ada").await, expected);
     yard.assert_items(2).await;
 }
 
