@@ -32,7 +32,7 @@ pub struct Caller {
 
 impl Gateway {
     /// Whom [`Access`](super::Access) let in.
-    pub(super) async fn caller<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
+    pub(super) fn caller<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
         request
             .extensions()
             .get()

@@ -50,9 +50,7 @@ impl EditorService for Gateway {
     }
 
     async fn find_objects(&self, request: Request<v1::FindObjectsRequest>) -> Reply<v1::FindObjectsResponse> {
-        self.caller(&request)
-            .await?
-            .require(&[Role::Editor, Role::GameServer, Role::Operator], "find objects")?;
+        self.caller(&request)?.require(&[Role::Editor, Role::GameServer, Role::Operator], "find objects")?;
         let request = request.into_inner();
         let count = request.ids.len();
         if count > MAX_IDS {
@@ -68,7 +66,7 @@ impl EditorService for Gateway {
     }
 
     async fn export_map(&self, request: Request<v1::ExportMapRequest>) -> Reply<Self::ExportMapStream> {
-        self.caller(&request).await?.require(&EDITORS, "export a map")?;
+        self.caller(&request)?.require(&EDITORS, "export a map")?;
         let request = request.into_inner();
         let map_id = self.map(&request.map).await?.id;
         let export = internal::ExportMapRequest { map_id, request: Some(request) };
@@ -79,7 +77,7 @@ impl EditorService for Gateway {
 
 impl Gateway {
     async fn editor<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
-        let caller = self.caller(request).await?;
+        let caller = self.caller(request)?;
         caller.require(&EDITORS, "edit a map").map(|()| caller)
     }
 

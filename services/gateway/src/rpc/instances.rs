@@ -28,7 +28,7 @@ pub struct Instances(pub Arc<Gateway>);
 
 impl Instances {
     async fn caller<T>(&self, request: &Request<T>, what: &str) -> Result<Caller, Status> {
-        let caller = self.0.caller(request).await?;
+        let caller = self.0.caller(request)?;
         caller.require(&[Role::GameServer, Role::Operator], what).map(|()| caller)
     }
 

@@ -28,6 +28,7 @@ use tonic::{Code, Response, Status};
 use worldkeep_api::{routes::RouteTable, v1};
 use worldkeep_runtime::{
     Host,
+    bulletin::Presence,
     peers::{HistoryClient, LevelClient, MapClient, ModerationClient, PersistenceClient, within},
 };
 
@@ -107,6 +108,15 @@ impl Gateway {
             timeout = PATIENCE.min(timeout * 2);
             sleep(RETRY_DELAY).await;
         }
+    }
+
+    /// This gateway's as it is now, since what it posted may be two seconds old, and then the others'.
+    async fn presences(&self) -> Vec<Presence> {
+        let mut all = self.config.bulletin.presences().await;
+        let own = self.hub.lock().presence();
+        all.retain(|posted| posted.gateway != own.gateway);
+        all.insert(0, own);
+        all
     }
 
     async fn order(&self, actor: Actor, ask: Ask) -> Result<Answer, Status> {

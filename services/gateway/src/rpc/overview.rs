@@ -63,12 +63,8 @@ impl Gateway {
 
     /// In order of name.
     async fn players_in(&self, map: MapId, view: Extent) -> Vec<v1::PlayerPosition> {
-        let mut others = self.config.bulletin.presences().await;
-        // What this gateway posted is older than what it knows.
-        let own = self.hub.lock().presence();
-        others.retain(|posted| posted.gateway != own.gateway);
         let mut players = BTreeMap::new();
-        for connected in [own].into_iter().chain(others).flat_map(|presence| presence.players) {
+        for connected in self.presences().await.into_iter().flat_map(|presence| presence.players) {
             let position = Vec3::from(connected.position);
             let is_in_view = RegionId::containing(position).is_some_and(|region| view.contains(region));
             if connected.map_id == map && is_in_view && players.len() < MAX_PLAYERS {

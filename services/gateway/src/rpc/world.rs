@@ -97,7 +97,7 @@ impl WorldService for Gateway {
     type PlayStream = Events;
 
     async fn login(&self, request: Request<v1::LoginRequest>) -> Reply<v1::LoginResponse> {
-        let caller = self.caller(&request).await?;
+        let caller = self.caller(&request)?;
         caller.require(&[Role::Player, Role::GameServer], "log a player in")?;
         let request = request.into_inner();
         let actor = caller.reader(&request.player)?;
@@ -115,14 +115,13 @@ impl WorldService for Gateway {
     }
 
     async fn logout(&self, request: Request<v1::LogoutRequest>) -> Reply<v1::LogoutResponse> {
-        let actor =
-            self.caller(&request).await?.actor(&request.get_ref().player, request.get_ref().session)?;
+        let actor = self.caller(&request)?.actor(&request.get_ref().player, request.get_ref().session)?;
         self.order(actor, Ask::Logout).await?;
         Ok(Response::new(v1::LogoutResponse {}))
     }
 
     async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::GetPlayerResponse> {
-        let (caller, named) = (self.caller(&request).await?, &request.get_ref().player);
+        let (caller, named) = (self.caller(&request)?, &request.get_ref().player);
         let is_player = caller.is_player() || !named.is_empty();
         let view =
             self.view(if is_player { caller.reader(named)? } else { caller.own_record() }, Ask::Read).await?;
@@ -135,13 +134,13 @@ impl WorldService for Gateway {
     }
 
     async fn r#move(&self, request: Request<v1::MoveRequest>) -> Reply<v1::MoveResponse> {
-        let (actor, ask) = requests::report(&self.caller(&request).await?, request.get_ref())?;
+        let (actor, ask) = requests::report(&self.caller(&request)?, request.get_ref())?;
         let Answer::Moved(response) = self.order(actor, ask).await? else { return Err(wrong_answer()) };
         Ok(Response::new(response))
     }
 
     async fn look(&self, request: Request<v1::LookRequest>) -> Reply<v1::LookResponse> {
-        let (caller, request) = (self.caller(&request).await?, request.into_inner());
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
         let limit = match request.limit {
             0 => DEFAULT_LOOK_ITEMS,
             limit @ ..=MAX_LOOK_ITEMS => limit,
@@ -171,7 +170,7 @@ impl WorldService for Gateway {
     }
 
     async fn get_entity(&self, request: Request<v1::GetEntityRequest>) -> Reply<v1::GetEntityResponse> {
-        let (caller, request) = (self.caller(&request).await?, request.into_inner());
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
         caller.require(&[Role::GameServer, Role::Operator], "look inside an entity")?;
         let actor = caller.without_record(convert::target(request.target)?.id.0);
         let inspect = internal::Inspect { map_id: self.map(&request.map).await?.id, target: request.target };
@@ -182,8 +181,7 @@ impl WorldService for Gateway {
     }
 
     async fn get_power(&self, request: Request<v1::GetPowerRequest>) -> Reply<v1::GetPowerResponse> {
-        self.caller(&request)
-            .await?
+        self.caller(&request)?
             .require(&[Role::GameServer, Role::Editor, Role::Operator], "ask what has power")?;
         let request = request.into_inner();
         let position = Some(convert::vector("position", request.position)?.into());
@@ -193,7 +191,7 @@ impl WorldService for Gateway {
     }
 
     async fn act(&self, request: Request<v1::ActRequest>) -> Reply<v1::ActResponse> {
-        let caller = self.caller(&request).await?;
+        let caller = self.caller(&request)?;
         let trace = (request.metadata().get("traceparent"))
             .and_then(|header| sampling::on_request(header.to_str().ok()?, caller.is_player()));
         let request = request.into_inner();
@@ -210,7 +208,7 @@ impl WorldService for Gateway {
     }
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Reply<Events> {
-        let (caller, request) = (self.caller(&request).await?, request.into_inner());
+        let (caller, request) = (self.caller(&request)?, request.into_inner());
         if request.players.is_empty() && request.regions.is_empty() {
             return Err(Status::invalid_argument("name players or regions to watch"));
         }
@@ -222,7 +220,7 @@ impl WorldService for Gateway {
     }
 
     async fn play(&self, request: Request<Streaming<v1::PlayRequest>>) -> Reply<Events> {
-        let caller = self.caller(&request).await?;
+        let caller = self.caller(&request)?;
         self.routes("").await?;
         let events = Events::open(&self.hub, &caller)?;
         let batches = request.into_inner();
@@ -237,7 +235,7 @@ impl WorldService for Gateway {
     }
 
     async fn clear(&self, request: Request<v1::ClearRequest>) -> Reply<v1::ClearResponse> {
-        let caller = self.caller(&request).await?;
+        let caller = self.caller(&request)?;
         caller.require(&[Role::GameServer, Role::Operator], "clear items")?;
         let request = request.into_inner();
         let (regions, sphere, area): (Vec<RegionId>, _, _) = match request.area {
@@ -268,7 +266,7 @@ impl WorldService for Gateway {
     }
 
     async fn list_maps(&self, request: Request<v1::ListMapsRequest>) -> Reply<v1::ListMapsResponse> {
-        self.caller(&request).await?;
+        self.caller(&request)?;
         let maps = self.routes("").await?.maps.values().map(|route| route.info.clone()).collect();
         Ok(Response::new(v1::ListMapsResponse { maps }))
     }
@@ -277,7 +275,7 @@ impl WorldService for Gateway {
         &self,
         request: Request<v1::GetCatalogueRequest>,
     ) -> Reply<v1::GetCatalogueResponse> {
-        self.caller(&request).await?;
+        self.caller(&request)?;
         let map = self.map(&request.get_ref().map).await?;
         Ok(Response::new(self.catalogues.get(&map).await?.page(request.get_ref())))
     }
