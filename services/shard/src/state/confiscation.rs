@@ -70,9 +70,7 @@ impl Shard {
         self.write_effects(site.key.map, site.region(), author, &effects);
         // Virtual storage has no lock whose end would say that it has closed.
         for closed in effects.closed.iter().filter(|closed| closed.player == record.player.id) {
-            for origin in record.gateways.iter().filter_map(|gateway| self.links.get(gateway)).flatten() {
-                self.batch.notify(*origin, notice::Kind::ContainerClosed(closed.into()));
-            }
+            self.notify_followers(record, || notice::Kind::ContainerClosed(closed.into()));
         }
         if let Some(change) = record.advance(player, &before, &effects) {
             self.announce(player, record, Some(&change));

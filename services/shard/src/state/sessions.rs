@@ -103,8 +103,12 @@ impl Shard {
 
     /// Tells the gateways that follow a record of its new version.
     pub(super) fn announce(&mut self, player: &str, record: &Record, change: Option<&v1::PlayerChange>) {
+        self.notify_followers(record, || notice::Kind::RecordChange(record.notice(player, change)));
+    }
+
+    pub(super) fn notify_followers(&mut self, record: &Record, notice: impl Fn() -> notice::Kind) {
         for origin in record.gateways.iter().filter_map(|gateway| self.links.get(gateway)).flatten() {
-            self.batch.notify(*origin, notice::Kind::RecordChange(record.notice(player, change)));
+            self.batch.notify(*origin, notice());
         }
     }
 
