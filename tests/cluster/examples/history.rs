@@ -5,7 +5,6 @@ use std::{process::ExitCode, time::Duration};
 use clap::Parser;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use serde_json::{Map, Value, json};
 use sqlx::{Connection, PgConnection};
 use tokio::time::{Instant, sleep};
 use worldkeep_api::{
@@ -18,7 +17,7 @@ use worldkeep_client::{
 };
 use worldkeep_cluster_tests::{
     Cluster, Role,
-    trial::{Postgres, unless_interrupted},
+    trial::{Postgres, print_comparison, unless_interrupted},
 };
 
 const LIVE_ITEMS: usize = 100_000;
@@ -58,19 +57,7 @@ async fn main() -> ExitCode {
                 side.look_up().await;
             }
         }
-        let [small, large] = [sides[0].figures().await, sides[1].figures().await];
-        let rows = small.into_iter().zip(large).map(|((name, small), (_, large))| (name, small, large));
-        if args.json {
-            let row = |(name, small, large): (&str, f64, f64)| {
-                (name.to_owned(), json!({ "small": small, "large": large, "ratio": large / small }))
-            };
-            println!("{:#}", Value::Object(Map::from_iter(rows.map(row))));
-        } else {
-            println!("{:24}{:>14}{:>14}{:>8}", "", "small", "large", "ratio");
-            rows.for_each(|(name, small, large)| {
-                println!("{name:24}{small:14.2}{large:14.2}{:8.2}", large / small)
-            });
-        }
+        print_comparison([sides[0].figures().await, sides[1].figures().await], args.json, 14);
     })
     .await
 }

@@ -8,12 +8,11 @@ use std::{
 };
 
 use clap::Parser;
-use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 use worldkeep_client::{Client, v1};
 use worldkeep_cluster_tests::{
     Cluster, Database, Process, Role, corpus, eventually,
-    trial::{Postgres, unless_interrupted},
+    trial::{Postgres, print_comparison, unless_interrupted},
 };
 use worldkeep_formats::{LoadOptions, export};
 use worldkeep_world::{
@@ -49,19 +48,7 @@ struct Args {
 async fn main() -> ExitCode {
     let args = Args::parse();
     unless_interrupted(async {
-        let [small, large] = measure(&args).await;
-        let rows = small.into_iter().zip(large).map(|((name, small), (_, large))| (name, small, large));
-        if args.json {
-            let row = |(name, small, large): (String, f64, f64)| {
-                (name, json!({ "small": small, "large": large, "ratio": large / small }))
-            };
-            println!("{:#}", Value::Object(Map::from_iter(rows.map(row))));
-        } else {
-            println!("{:24}{:>12}{:>12}{:>8}", "", "small", "large", "ratio");
-            rows.for_each(|(name, small, large)| {
-                println!("{name:24}{small:12.2}{large:12.2}{:8.2}", large / small)
-            });
-        }
+        print_comparison(measure(&args).await, args.json, 12);
     })
     .await
 }

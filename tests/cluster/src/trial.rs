@@ -3,6 +3,7 @@
 //! The tests run them briefly. `tests/backup`, `tests/crash` and `tests/scale` run them at length, as this crate's examples.
 
 pub mod backup;
+mod comparison;
 pub mod crash;
 mod crowd;
 mod fault;
@@ -13,6 +14,7 @@ mod rig;
 pub mod scale;
 mod servers;
 
+pub use comparison::print_comparison;
 pub use crowd::Crowd;
 pub use latencies::Latencies;
 pub use probe::Probe;
