@@ -73,24 +73,27 @@ need_test_tools() {
 }
 
 # trial NAME PROFILE ARGS...: builds and runs an example of tests/cluster.
-# It runs copies, so that a build meanwhile changes nothing. WORLDKEEP_TEST_BINARY replaces the built worldkeep.
 trial() {
-  local name=$1 profile=$2 cargo=${CARGO:-cargo} binary=${WORLDKEEP_TEST_BINARY:-} built
-  shift 2
+  run_program "examples/$1" "$2" "-p worldkeep-cluster-tests --example $1" "${@:3}"
+}
+
+# run_program PATH PROFILE CARGO_FLAGS ARGS...: builds a program that drives worldkeep, and runs it.
+# It runs copies, so that a build meanwhile changes nothing. WORLDKEEP_TEST_BINARY replaces the built worldkeep.
+run_program() {
+  local program=$1 profile=$2 cargo=${CARGO:-cargo} binary=${WORLDKEEP_TEST_BINARY:-} built wanted
+  read -ra wanted <<<"$3"
+  shift 3
   case $binary in '' | /*) ;; *) binary=$PWD/$binary ;; esac
   cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
   [ -z "$binary" ] || [ -x "$binary" ] || fail "WORLDKEEP_TEST_BINARY is not a program: $binary"
   need initdb postgresql postgresql
   need redis-server redis-server redis-server
   built=${CARGO_TARGET_DIR:-target}/${profile/#dev/debug}
-  if [ -n "$binary" ]; then
-    "$cargo" build --profile "$profile" -p worldkeep-cluster-tests --example "$name"
-  else
-    "$cargo" build --profile "$profile" -p worldkeep-cluster-tests --example "$name" -p worldkeep --bin worldkeep
-  fi
+  [ -n "$binary" ] || wanted+=(-p worldkeep --bin worldkeep)
+  "$cargo" build --profile "$profile" "${wanted[@]}"
   copies=$(mktemp -d)
   trap 'rm -rf "$copies"' EXIT
   cp "${binary:-$built/worldkeep}" "$copies/worldkeep"
-  cp "$built/examples/$name" "$copies"
-  WORLDKEEP_TEST_BINARY=$copies/worldkeep "$copies/$name" "$@"
+  cp "$built/$program" "$copies"
+  WORLDKEEP_TEST_BINARY=$copies/worldkeep "$copies/${program##*/}" "$@"
 }

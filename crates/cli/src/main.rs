@@ -40,6 +40,9 @@ use worldkeep_runtime::{logging, settings, shutdown, telemetry::Service};
 
 use crate::telemetry::Observed;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How long blocking work may hold up the end of the process.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
 const COMMON: &str = "Options of every command";

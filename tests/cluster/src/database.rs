@@ -14,7 +14,12 @@ impl Database {
     pub async fn postgres() -> Self {
         let (server, name) = (server(), format!("test_{:016x}", rand::random::<u64>()));
         server.execute(&format!("CREATE DATABASE {name}")).await;
-        let (base, _) = server.url.rsplit_once('/').expect("the URL ends with a database");
+        server.named(&name)
+    }
+
+    /// Another database on the same Postgres server.
+    pub fn named(&self, name: &str) -> Self {
+        let (base, _) = self.url.rsplit_once('/').expect("the URL ends with a database");
         Self { url: format!("{base}/{name}") }
     }
 

@@ -30,9 +30,15 @@ pub struct Postgres {
 
 impl Postgres {
     pub async fn new() -> Self {
+        Self::with_settings(&[]).await
+    }
+
+    /// Each setting is a line of `postgresql.conf`.
+    pub async fn with_settings(settings: &[&str]) -> Self {
         // An unoptimised build is too slow at SCRAM's thousands of hashes.
         let auth = if cfg!(debug_assertions) { "--auth=md5" } else { "--auth=scram-sha-256" };
         let mut postgres = Self::create(&format!("{:032x}", rand::random::<u128>()), auth).await;
+        fs::write(postgres.folder.path().join("data/postgresql.auto.conf"), settings.join("\n")).unwrap();
         postgres.start().await;
         postgres
     }
@@ -81,6 +87,10 @@ impl Postgres {
         .await;
     }
 
+    pub fn id(&self) -> u32 {
+        self.process.as_ref().expect("Postgres is running").id()
+    }
+
     /// An immediate shutdown, which writes nothing more: the next start is a crash recovery.
     pub async fn crash(&mut self) {
         let process = self.process.take().expect("Postgres is running");
@@ -114,6 +124,7 @@ impl Drop for Postgres {
 pub struct Redis {
     /// Where its certificate and password are, if it takes only TLS.
     keys: Option<PathBuf>,
+    flags: &'static [&'static str],
     address: String,
     process: Option<Process>,
     folder: TempDir,
@@ -121,8 +132,17 @@ pub struct Redis {
 
 impl Redis {
     pub async fn new() -> Self {
-        let mut redis =
-            Self { keys: None, address: free_address(), process: None, folder: TempDir::new().unwrap() };
+        Self::with_flags(&[]).await
+    }
+
+    pub async fn with_flags(flags: &'static [&'static str]) -> Self {
+        let mut redis = Self {
+            keys: None,
+            flags,
+            address: free_address(),
+            process: None,
+            folder: TempDir::new().unwrap(),
+        };
         redis.start().await;
         redis
     }
@@ -135,14 +155,27 @@ impl Redis {
         server.args(["--tls-cert-file", "cert.pem", "--tls-key-file", "key.pem", "--tls-auth-clients", "no"]);
         server.args(["--requirepass", password.trim()]).current_dir(keys);
         let process = Some(Process::spawn(&mut server.into()));
-        let mut redis =
-            Self { keys: Some(keys.to_owned()), address, process, folder: TempDir::new().unwrap() };
+        let mut redis = Self {
+            keys: Some(keys.to_owned()),
+            flags: &[],
+            address,
+            process,
+            folder: TempDir::new().unwrap(),
+        };
         eventually("Redis to start", async || {
             redis.assert_running();
             TcpStream::connect(&redis.address).await.ok()
         })
         .await;
         redis
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.as_ref().expect("Redis is running").id()
+    }
+
+    pub fn address(&self) -> &str {
+        &self.address
     }
 
     pub fn url(&self) -> String {
@@ -164,7 +197,7 @@ impl Redis {
     pub async fn start(&mut self) {
         let mut server = Command::new("redis-server");
         server.args(["--bind", "127.0.0.1", "--port", port(&self.address), "--save", ""]);
-        server.current_dir(self.folder.path());
+        server.args(self.flags).current_dir(self.folder.path());
         self.process = Some(Process::spawn(&mut server.into()));
         eventually("Redis to start", async || {
             self.assert_running();
