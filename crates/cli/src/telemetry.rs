@@ -31,8 +31,7 @@ impl<C: Args + AsRef<SecurityArgs>> Observed<C> {
         services: &'static [Service],
         run: impl AsyncFnOnce(C) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let collector = self.otlp_endpoint.as_deref().map(Collector::at).transpose();
-        let collector = collector.map_err(anyhow::Error::msg).context("--otlp-endpoint")?;
+        let collector = self.collector()?;
         let telemetry = Telemetry::start(services, collector, self.trace_ratio);
         if let Some(address) = &self.metrics_listen {
             let bound = self.command.as_ref().bind(address).await.context("--metrics-listen")?;
@@ -42,6 +41,15 @@ impl<C: Args + AsRef<SecurityArgs>> Observed<C> {
         let outcome = run(self.command).await;
         telemetry.stop().await;
         outcome
+    }
+
+    fn collector(&self) -> anyhow::Result<Option<Collector>> {
+        let Some(url) = &self.otlp_endpoint else { return Ok(None) };
+        let authority = self.command.as_ref().authority()?;
+        Collector::at(url, authority.as_ref())
+            .map(Some)
+            .map_err(anyhow::Error::msg)
+            .context("--otlp-endpoint")
     }
 }
 

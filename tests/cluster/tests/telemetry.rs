@@ -3,6 +3,8 @@
 mod collector;
 mod prometheus;
 
+use std::fs;
+
 use opentelemetry_proto::tonic::{metrics::v1::metric::Data, trace::v1::Span};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -10,6 +12,7 @@ use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
 };
+use tonic::transport::Identity;
 use worldkeep_client::{Client, v1};
 use worldkeep_cluster_tests::{
     Cluster, Database, Process, Proxy, Role, SECRET, eventually, free_address, run,
@@ -230,4 +233,33 @@ async fn a_service_is_alive_before_it_is_ready_and_faulty_flags_are_refused() {
         let failed = with(&["--otlp-endpoint", &url]).await.failure("write http://HOST:PORT");
         assert!(!failed.stderr.contains("hunter2"));
     }
+}
+
+/// A gateway whose persistence never comes.
+fn lone_gateway(flags: &[&str]) -> Process {
+    let nobody = free_address();
+    let gateway = ["gateway", "--secret", SECRET, "--listen", "127.0.0.1:0", "--persistence", &nobody];
+    Process::start(&[&gateway[..], flags].concat())
+}
+
+#[tokio::test]
+async fn a_collector_is_trusted_only_with_the_ca_of_its_certificate() {
+    let keys = TempDir::new().unwrap();
+    let path = |name: &str| keys.path().join(name).display().to_string();
+    for folder in ["own", "other"] {
+        run(&["keygen", "--out", &path(folder)]).await.success();
+    }
+    let [certificate, key] = ["own/cert.pem", "own/key.pem"].map(|name| fs::read(path(name)).unwrap());
+    let (collector, address) = Collector::start_with_tls(Identity::from_pem(certificate, key)).await;
+    let endpoint = format!("https://{address}");
+    let start = |folder: &str| {
+        let [cert, key, ca] = ["cert", "key", "ca"].map(|name| path(&format!("{folder}/{name}.pem")));
+        lone_gateway(&["--otlp-endpoint", &endpoint, "--tls-cert", &cert, "--tls-key", &key, "--tls-ca", &ca])
+    };
+
+    let stranger = start("other");
+    eventually("a warning", async || stranger.stderr().contains("cannot export metrics").then_some(())).await;
+    assert!(collector.latest("worldkeep_ready").is_none());
+    let _gateway = start("own");
+    eventually("metrics", async || collector.latest("worldkeep_ready")).await;
 }

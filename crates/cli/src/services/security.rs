@@ -52,6 +52,10 @@ impl SecurityArgs {
         Port::bind(address, self.certificates()?.map(|(identity, _)| identity), self.plaintext).await
     }
 
+    pub fn authority(&self) -> anyhow::Result<Option<Authority>> {
+        Ok(self.certificates()?.map(|(_, authority)| authority))
+    }
+
     fn certificates(&self) -> anyhow::Result<Option<(Identity, Authority)>> {
         match (&self.tls_cert, &self.tls_key, &self.tls_ca) {
             (None, None, None) => Ok(None),

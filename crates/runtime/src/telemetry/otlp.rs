@@ -22,13 +22,14 @@ use opentelemetry_sdk::{
 use tokio::{sync::oneshot, time::timeout};
 use tonic::{
     Code, Status,
-    transport::{Channel, ClientTlsConfig, Endpoint},
+    transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
 };
 
 use super::{health, metrics::process::SPANS_DROPPED, spans::TARGET};
 use crate::{
     KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, Live, Platform,
     peers::{Outage, within},
+    tls::{self, Authority},
 };
 
 /// Also keeps one export below the 4 MiB that collectors accept.
@@ -72,7 +73,8 @@ pub struct Collector(Channel);
 
 impl Collector {
     /// Connects on first use, and again after a failure. Errors never repeat the URL, which may hold a secret.
-    pub fn at(url: &str) -> Result<Self, String> {
+    /// `authority` is trusted beside the system's roots.
+    pub fn at(url: &str, authority: Option<&Authority>) -> Result<Self, String> {
         let is_sound = |endpoint: &Endpoint| {
             let uri = endpoint.uri();
             matches!(uri.scheme_str(), Some("http" | "https"))
@@ -82,9 +84,12 @@ impl Collector {
         let mut endpoint = (Endpoint::from_shared(url.to_owned()).ok().filter(is_sound))
             .ok_or("write http://HOST:PORT or https://HOST:PORT, with the collector's port for gRPC")?;
         if endpoint.uri().scheme_str() == Some("https") {
-            let tls = ClientTlsConfig::new().with_native_roots();
-            endpoint = (endpoint.tls_config(tls))
-                .map_err(|error| format!("cannot use the system's root certificates: {error:?}"))?;
+            let roots = tls::outside_roots_pem(authority);
+            if roots.is_empty() {
+                return Err("the system has no root certificates, and there is no --tls-ca".into());
+            }
+            let config = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(roots));
+            endpoint = endpoint.tls_config(config).map_err(|error| format!("cannot use TLS: {error:?}"))?;
         }
         let endpoint = endpoint
             .connect_timeout(TIMEOUT)

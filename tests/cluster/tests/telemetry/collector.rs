@@ -20,7 +20,7 @@ use opentelemetry_proto::tonic::{
 use tokio::net::TcpListener;
 use tonic::{
     Request, Response, Status,
-    transport::{Server, server::TcpIncoming},
+    transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming},
 };
 
 #[derive(Clone, Default)]
@@ -33,9 +33,17 @@ pub struct Collector {
 impl Collector {
     /// Also returns its address.
     pub async fn start() -> (Self, String) {
+        Self::serve(Server::builder()).await
+    }
+
+    pub async fn start_with_tls(identity: Identity) -> (Self, String) {
+        Self::serve(Server::builder().tls_config(ServerTlsConfig::new().identity(identity)).unwrap()).await
+    }
+
+    async fn serve(mut builder: Server) -> (Self, String) {
         let (collector, listener) = (Self::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
         let address = listener.local_addr().unwrap().to_string();
-        let server = Server::builder()
+        let server = builder
             .add_service(TraceServiceServer::new(collector.clone()))
             .add_service(MetricsServiceServer::new(collector.clone()));
         tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener)));
