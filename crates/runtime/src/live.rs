@@ -14,9 +14,14 @@ use tower::{BoxError, ServiceExt};
 use crate::{Platform, Transport, tls::Authority};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
-/// Finds connections whose other end has vanished without a word.
+/// Finds connections whose other end, outside the cluster, has vanished without a word.
 pub const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(10);
 pub const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(20);
+/// The same between services, where play waits for as long as a dead connection is in use. The timeout is
+/// most of the sum, since it is all that a busy peer is sure to get. TCP's keep-alive would not do: it sends
+/// no probe while data is unacknowledged.
+pub const PEER_PING_INTERVAL: Duration = Duration::from_secs(2);
+pub const PEER_PING_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// TCP, tokio's tasks, and the system's clock and randomness.
 pub struct Live;
@@ -49,8 +54,10 @@ fn transport(address: &str, open: impl FnOnce(Endpoint) -> Channel) -> Transport
     let endpoint = endpoint
         .tcp_nodelay(true)
         .connect_timeout(CONNECT_TIMEOUT)
-        .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
-        .keep_alive_timeout(KEEP_ALIVE_TIMEOUT);
+        .http2_keep_alive_interval(PEER_PING_INTERVAL)
+        .keep_alive_timeout(PEER_PING_TIMEOUT)
+        // Otherwise the wait would begin only with the next call.
+        .keep_alive_while_idle(true);
     let address = address.to_owned();
     Transport::new(
         open(endpoint).map_err(move |error| {

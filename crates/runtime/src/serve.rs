@@ -13,7 +13,7 @@ use tower::{
 use crate::{
     auth::OnlyServices,
     gate,
-    live::{KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT},
+    live::{PEER_PING_INTERVAL, PEER_PING_TIMEOUT},
     telemetry::metrics::process::CALLS_SHED,
     tls::Listener,
 };
@@ -78,8 +78,8 @@ pub async fn serve(
         Some((Ok::<_, Infallible>(listener.accept().await), listener))
     });
     Server::builder()
-        .http2_keepalive_interval(Some(KEEP_ALIVE_INTERVAL))
-        .http2_keepalive_timeout(Some(KEEP_ALIVE_TIMEOUT))
+        .http2_keepalive_interval(Some(PEER_PING_INTERVAL))
+        .http2_keepalive_timeout(Some(PEER_PING_TIMEOUT))
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)
         .serve_with_incoming(grpc, incoming)
         .await?;

@@ -13,6 +13,7 @@ mod layouts;
 mod objects;
 mod operating;
 mod overview;
+mod peers;
 mod python;
 mod readme;
 mod saves;
