@@ -5,6 +5,7 @@ mod prometheus;
 
 use std::fs;
 
+use futures::{SinkExt, StreamExt};
 use opentelemetry_proto::tonic::{metrics::v1::metric::Data, trace::v1::Span};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -12,6 +13,7 @@ use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
 };
+use tokio_tungstenite::{client_async, tungstenite::Message};
 use tonic::transport::Identity;
 use worldkeep_client::{Client, v1};
 use worldkeep_cluster_tests::{
@@ -262,4 +264,20 @@ async fn a_collector_is_trusted_only_with_the_ca_of_its_certificate() {
     assert!(collector.latest("worldkeep_ready").is_none());
     let _gateway = start("own");
     eventually("metrics", async || collector.latest("worldkeep_ready")).await;
+}
+
+#[tokio::test]
+async fn a_websocket_counts_as_one_connection_until_it_closes() {
+    let port = free_address();
+    let mut gateway = lone_gateway(&["--metrics-listen", &port]);
+    let address = gateway.ready().await;
+    let stream = TcpStream::connect(&address).await.unwrap();
+    let (mut socket, _) = client_async(format!("ws://{address}/socket"), stream).await.unwrap();
+    // Any frame shows that the upgrade is over.
+    socket.send(Message::Ping(Default::default())).await.unwrap();
+    socket.next().await.unwrap().unwrap();
+    let series = "worldkeep_gateway_connections";
+    eventually("one connection", async || (metric(&port, series).await == 1.0).then_some(())).await;
+    drop(socket);
+    eventually("no connection", async || (metric(&port, series).await == 0.0).then_some(())).await;
 }

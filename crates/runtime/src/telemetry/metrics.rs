@@ -55,7 +55,7 @@ pub mod gateway {
         "worldkeep_gateway_unreachable_shards" UNREACHABLE_SHARDS: Gauge = Gauge::new();
         /// Maps that no shard serves.
         "worldkeep_gateway_unserved_maps" UNSERVED_MAPS: Gauge = Gauge::new();
-        /// Clients' connections, other than WebSockets.
+        /// Clients' connections, WebSockets included.
         "worldkeep_gateway_connections" CONNECTIONS: Gauge = Gauge::new();
         /// Open Play and Watch streams.
         "worldkeep_gateway_streams" STREAMS: Gauge = Gauge::new();

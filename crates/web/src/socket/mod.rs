@@ -24,7 +24,7 @@ use tokio_tungstenite::{
     },
 };
 use tonic::{body::Body, transport::server::TcpConnectInfo};
-use worldkeep_runtime::{Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT};
+use worldkeep_runtime::{Grpc, KEEP_ALIVE_INTERVAL, KEEP_ALIVE_TIMEOUT, telemetry::metrics};
 
 use self::{calls::Calls, frames::close};
 use crate::site::text;
@@ -48,6 +48,8 @@ pub fn accept(mut request: Request<Body>, grpc: Grpc) -> Response<Body> {
     let upgrade = hyper::upgrade::on(&mut request);
     tokio::spawn(async move {
         let Ok(upgraded) = upgrade.await else { return };
+        // The HTTP connection's count ends with the upgrade.
+        let _counted = metrics::gateway::CONNECTIONS.share().with(1);
         let config = WebSocketConfig::default()
             .read_buffer_size(READ_BUFFER_BYTES)
             .max_frame_size(Some(MAX_FRAME_BYTES))
