@@ -66,9 +66,14 @@ fn transport(address: &str, open: impl FnOnce(Endpoint) -> Channel) -> Transport
     )
 }
 
-impl Platform for Live {
+/// How the real machine opens connections, which is all that TLS changes.
+pub trait Dial: Send + Sync + 'static {
+    fn dial(&self, address: &str) -> Transport;
+}
+
+impl<D: Dial> Platform for D {
     fn connect(&self, address: &str) -> Transport {
-        transport(address, |endpoint| endpoint.connect_lazy())
+        self.dial(address)
     }
 
     fn spawn(&self, task: BoxFuture<'static, ()>) {
@@ -88,9 +93,15 @@ impl Platform for Live {
     }
 }
 
-impl Platform for LiveTls {
+impl Dial for Live {
+    fn dial(&self, address: &str) -> Transport {
+        transport(address, |endpoint| endpoint.connect_lazy())
+    }
+}
+
+impl Dial for LiveTls {
     // tonic's own TLS would never see a renewed CA.
-    fn connect(&self, address: &str) -> Transport {
+    fn dial(&self, address: &str) -> Transport {
         let (authority, mut tcp) = (self.0.clone(), HttpConnector::new());
         tcp.set_nodelay(true);
         // It shares this out among a name's addresses.
@@ -102,22 +113,6 @@ impl Platform for LiveTls {
         transport(address.trim_start_matches("https://"), |endpoint| {
             endpoint.connect_with_connector_lazy(connector)
         })
-    }
-
-    fn spawn(&self, task: BoxFuture<'static, ()>) {
-        Live.spawn(task);
-    }
-
-    fn compute(&self, work: Box<dyn FnOnce() + Send>) {
-        Live.compute(work);
-    }
-
-    fn since_unix_epoch(&self) -> Duration {
-        Live.since_unix_epoch()
-    }
-
-    fn random(&self) -> u64 {
-        Live.random()
     }
 }
 

@@ -30,55 +30,47 @@ const ROUTES_WAIT: Duration = Duration::from_secs(1);
 const ROUTES_TIMEOUT: Duration = Duration::from_secs(2);
 const CONTENT_TIMEOUT: Duration = Duration::from_secs(120);
 
-pub type HistoryClient = HistoryServiceClient<InterceptedService<Transport, AsService>>;
-pub type LevelClient = LevelServiceClient<InterceptedService<Transport, AsService>>;
-pub type MapClient = MapServiceClient<InterceptedService<Transport, AsService>>;
-pub type ModerationClient = ModerationServiceClient<InterceptedService<Transport, AsService>>;
-pub type PersistenceClient = PersistenceServiceClient<InterceptedService<Transport, AsService>>;
-pub type PowerClient = PowerServiceClient<InterceptedService<Transport, AsService>>;
-pub type ShardClient = ShardServiceClient<InterceptedService<Transport, AsService>>;
+/// A transport whose calls carry a service's token.
+type Signed = InterceptedService<Transport, AsService>;
+
+pub type HistoryClient = HistoryServiceClient<Signed>;
+pub type LevelClient = LevelServiceClient<Signed>;
+pub type MapClient = MapServiceClient<Signed>;
+pub type ModerationClient = ModerationServiceClient<Signed>;
+pub type PersistenceClient = PersistenceServiceClient<Signed>;
+pub type PowerClient = PowerServiceClient<Signed>;
+pub type ShardClient = ShardServiceClient<Signed>;
+
+fn to_persistence(host: &Host, secret: &Secret, address: &str) -> Signed {
+    InterceptedService::new(replicas::connect(host, address), AsService(host.clone(), secret.clone()))
+}
 
 /// `address` may list several replicas, with commas between them.
 pub fn persistence(host: &Host, secret: &Secret, address: &str) -> PersistenceClient {
-    PersistenceServiceClient::with_interceptor(
-        replicas::connect(host, address),
-        AsService(host.clone(), secret.clone()),
-    )
-    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+    PersistenceServiceClient::new(to_persistence(host, secret, address))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
 }
 
 /// The history of items is served at the address of persistence.
 pub fn history(host: &Host, secret: &Secret, address: &str) -> HistoryClient {
-    HistoryServiceClient::with_interceptor(
-        replicas::connect(host, address),
-        AsService(host.clone(), secret.clone()),
-    )
+    HistoryServiceClient::new(to_persistence(host, secret, address))
 }
 
 /// Level objects are served at the address of persistence.
 pub fn level(host: &Host, secret: &Secret, address: &str) -> LevelClient {
-    LevelServiceClient::with_interceptor(
-        replicas::connect(host, address),
-        AsService(host.clone(), secret.clone()),
-    )
-    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+    LevelServiceClient::new(to_persistence(host, secret, address))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
 }
 
 /// Endings and instances are served at the address of persistence.
 pub fn maps(host: &Host, secret: &Secret, address: &str) -> MapClient {
-    MapServiceClient::with_interceptor(
-        replicas::connect(host, address),
-        AsService(host.clone(), secret.clone()),
-    )
+    MapServiceClient::new(to_persistence(host, secret, address))
 }
 
 /// Bans, revocations and deeds are served at the address of persistence.
 pub fn moderation(host: &Host, secret: &Secret, address: &str) -> ModerationClient {
-    ModerationServiceClient::with_interceptor(
-        replicas::connect(host, address),
-        AsService(host.clone(), secret.clone()),
-    )
-    .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+    ModerationServiceClient::new(to_persistence(host, secret, address))
+        .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
 }
 
 pub fn power(host: &Host, secret: &Secret, address: &str) -> PowerClient {
