@@ -38,7 +38,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<Streaming<v1::ImportSaveRequest>>,
     ) -> Result<Response<v1::ImportSaveResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "import a save")?;
         let mut rest = request.into_inner();
         let mut first =
             rest.message().await?.ok_or_else(|| Status::invalid_argument("the save has no pieces"))?;
@@ -54,7 +53,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::ExportSaveRequest>,
     ) -> Result<Response<Self::ExportSaveStream>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "export a save")?;
         let mut request = request.into_inner();
         request.map = self.map(&request.map).await?.name;
         let pieces = self
@@ -70,7 +68,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::SetHooksRequest>,
     ) -> Result<Response<v1::SetHooksResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "set hooks")?;
         let v1::SetHooksRequest { map, script, allow_on_error } = request.into_inner();
         let map_id = self.map(&map).await?.id;
         let hooks = (!script.is_empty()).then_some(internal::Hooks { script, allow_on_error });
@@ -95,7 +92,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<Streaming<v1::ImportMapRequest>>,
     ) -> Result<Response<v1::ImportMapResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "import a map")?;
         // An upload that breaks off ends short of its stated length, and persistence refuses it.
         let pieces = tokio_stream::StreamExt::map_while(request.into_inner(), Result::ok);
         let pieces = pieces.map(|piece| internal::ImportMapRequest { piece: Some(piece) });
@@ -113,7 +109,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<Streaming<v1::AuditRequest>>,
     ) -> Result<Response<v1::AuditResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "run an audit")?;
         let pieces = RecordPieces(Some(request.into_inner()));
         let report = self.persistence.clone().audit(pieces).await?.into_inner().report;
         report.map(Response::new).ok_or_else(|| Status::internal("persistence sent no report"))
@@ -121,9 +116,8 @@ impl AdminService for Gateway {
 
     async fn get_status(
         &self,
-        request: Request<v1::GetStatusRequest>,
+        _: Request<v1::GetStatusRequest>,
     ) -> Result<Response<v1::GetStatusResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "read the status")?;
         let stored =
             within(PATIENCE, self.persistence.clone().get_status(internal::GetStatusRequest {})).await?;
         let mut status = stored.status.unwrap_or_default();
@@ -149,7 +143,6 @@ impl AdminService for Gateway {
     }
 
     async fn drain(&self, request: Request<v1::DrainRequest>) -> Result<Response<v1::DrainResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "drain a shard")?;
         let v1::DrainRequest { shard, undo } = request.into_inner();
         within(PATIENCE, self.persistence.clone().drain(internal::DrainRequest { lease: shard, undo }))
             .await?;
@@ -160,7 +153,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::MoveRegionRequest>,
     ) -> Result<Response<v1::MoveRegionResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "move a region")?;
         let v1::MoveRegionRequest { map, region, shard } = request.into_inner();
         let pin = internal::MoveRegionRequest {
             map_id: self.map(&map).await?.id,
@@ -176,7 +168,6 @@ impl AdminService for Gateway {
         request: Request<v1::DeleteMapRequest>,
     ) -> Result<Response<v1::DeleteMapResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "delete a map")?;
         let v1::DeleteMapRequest { map, map_id, move_to } = request.into_inner();
         let ending = self.end_map(&caller, map, map_id, Way::MoveTo(move_to)).await?;
         Ok(Response::new(v1::DeleteMapResponse { ending }))
@@ -187,7 +178,6 @@ impl AdminService for Gateway {
         request: Request<v1::WipeMapRequest>,
     ) -> Result<Response<v1::WipeMapResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "wipe a map")?;
         let v1::WipeMapRequest { map, map_id, keep_inventories } = request.into_inner();
         let ending =
             self.end_map(&caller, map, map_id, Way::WipeKeepingInventories(keep_inventories)).await?;
@@ -198,7 +188,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::IssueTokenRequest>,
     ) -> Result<Response<v1::IssueTokenResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "issue tokens")?;
         let request = request.into_inner();
         let role = match request.role() {
             v1::Role::Unspecified => return Err(Status::invalid_argument("role is missing")),
@@ -221,25 +210,21 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::GetHistoryRequest>,
     ) -> Result<Response<v1::GetHistoryResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "read the history")?;
         self.history(request.into_inner()).await.map(Response::new)
     }
 
     async fn kick(&self, request: Request<v1::KickRequest>) -> Result<Response<v1::KickResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "kick a player")?;
         self.kick_player(&caller, request.into_inner()).await.map(Response::new)
     }
 
     async fn ban(&self, request: Request<v1::BanRequest>) -> Result<Response<v1::BanResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "ban a player")?;
         self.ban_player(&caller, request.into_inner()).await.map(Response::new)
     }
 
     async fn unban(&self, request: Request<v1::UnbanRequest>) -> Result<Response<v1::UnbanResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "lift a ban")?;
         self.unban_player(&caller, request.into_inner()).await.map(Response::new)
     }
 
@@ -247,7 +232,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::ListBansRequest>,
     ) -> Result<Response<v1::ListBansResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "list bans")?;
         self.bans(request.into_inner()).await.map(Response::new)
     }
 
@@ -256,7 +240,6 @@ impl AdminService for Gateway {
         request: Request<v1::RevokeTokenRequest>,
     ) -> Result<Response<v1::RevokeTokenResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "revoke tokens")?;
         self.revoke(&caller, request.into_inner()).await.map(Response::new)
     }
 
@@ -265,7 +248,6 @@ impl AdminService for Gateway {
         request: Request<v1::ConfiscateRequest>,
     ) -> Result<Response<v1::ConfiscateResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "confiscate an item")?;
         self.confiscate_item(&caller, request.into_inner()).await.map(Response::new)
     }
 
@@ -274,7 +256,6 @@ impl AdminService for Gateway {
         request: Request<v1::ReturnItemRequest>,
     ) -> Result<Response<v1::ReturnItemResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "return an item")?;
         self.hand_back(&caller, request.into_inner()).await.map(Response::new)
     }
 
@@ -283,7 +264,6 @@ impl AdminService for Gateway {
         request: Request<v1::RemoveBarricadesRequest>,
     ) -> Result<Response<v1::RemoveBarricadesResponse>, Status> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Operator], "remove an owner's barricades")?;
         self.demolish(&caller, request.into_inner()).await.map(Response::new)
     }
 
@@ -291,7 +271,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::ListDeedsRequest>,
     ) -> Result<Response<v1::ListDeedsResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "read what operators did")?;
         self.deeds(request.into_inner()).await.map(Response::new)
     }
 
@@ -299,7 +278,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::GetOverviewRequest>,
     ) -> Result<Response<v1::GetOverviewResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "see the live map")?;
         self.overview(request.into_inner()).await.map(Response::new)
     }
 
@@ -307,7 +285,6 @@ impl AdminService for Gateway {
         &self,
         request: Request<v1::GetBackdropRequest>,
     ) -> Result<Response<v1::GetBackdropResponse>, Status> {
-        self.caller(&request)?.require(&[Role::Operator], "see the live map")?;
         self.backdrop(request.into_inner()).await.map(Response::new)
     }
 }

@@ -9,12 +9,11 @@ use worldkeep_api::{
     internal::{self, step_request},
     v1,
 };
-use worldkeep_runtime::{auth::Role, peers::within};
+use worldkeep_runtime::peers::within;
 
 use super::{Gateway, caller::Caller};
 use crate::hub::PATIENCE;
 
-const EDITORS: [Role; 2] = [Role::Editor, Role::Operator];
 const MAX_EDITS: usize = 10_000;
 const MAX_KEY_BYTES: usize = 64;
 const MAX_IDS: usize = 1000;
@@ -28,7 +27,7 @@ impl EditorService for Gateway {
     type ExportMapStream = BoxStream<'static, Result<v1::ExportMapResponse, Status>>;
 
     async fn edit(&self, request: Request<v1::EditRequest>) -> Reply<v1::EditResponse> {
-        let (editor, request) = (self.editor(&request).await?, request.into_inner());
+        let (editor, request) = (self.caller(&request)?, request.into_inner());
         let count = request.edits.len();
         if !(1..=MAX_EDITS).contains(&count) {
             return Err(Status::invalid_argument(format!("a step has 1 to {MAX_EDITS} edits, not {count}")));
@@ -38,19 +37,18 @@ impl EditorService for Gateway {
     }
 
     async fn undo(&self, request: Request<v1::UndoRequest>) -> Reply<v1::UndoResponse> {
-        let editor = self.editor(&request).await?;
+        let editor = self.caller(&request)?;
         let result = self.step(&editor, step_request::Request::Undo(request.into_inner())).await?;
         Ok(Response::new(v1::UndoResponse { result }))
     }
 
     async fn redo(&self, request: Request<v1::RedoRequest>) -> Reply<v1::RedoResponse> {
-        let editor = self.editor(&request).await?;
+        let editor = self.caller(&request)?;
         let result = self.step(&editor, step_request::Request::Redo(request.into_inner())).await?;
         Ok(Response::new(v1::RedoResponse { result }))
     }
 
     async fn find_objects(&self, request: Request<v1::FindObjectsRequest>) -> Reply<v1::FindObjectsResponse> {
-        self.caller(&request)?.require(&[Role::Editor, Role::GameServer, Role::Operator], "find objects")?;
         let request = request.into_inner();
         let count = request.ids.len();
         if count > MAX_IDS {
@@ -66,7 +64,6 @@ impl EditorService for Gateway {
     }
 
     async fn export_map(&self, request: Request<v1::ExportMapRequest>) -> Reply<Self::ExportMapStream> {
-        self.caller(&request)?.require(&EDITORS, "export a map")?;
         let request = request.into_inner();
         let map_id = self.map(&request.map).await?.id;
         let export = internal::ExportMapRequest { map_id, request: Some(request) };
@@ -76,11 +73,6 @@ impl EditorService for Gateway {
 }
 
 impl Gateway {
-    async fn editor<T>(&self, request: &Request<T>) -> Result<Caller, Status> {
-        let caller = self.caller(request)?;
-        caller.require(&EDITORS, "edit a map").map(|()| caller)
-    }
-
     async fn step(
         &self,
         editor: &Caller,

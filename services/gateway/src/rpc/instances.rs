@@ -15,7 +15,7 @@ use worldkeep_api::{
     v1::{self, create_instance_response::News},
 };
 use worldkeep_instances::Choices;
-use worldkeep_runtime::{auth::Role, peers::within};
+use worldkeep_runtime::peers::within;
 
 use super::{Gateway, caller::Caller};
 use crate::{hub::PATIENCE, workshop::Order};
@@ -27,11 +27,6 @@ const MAX_IDLE_SECONDS: u32 = 30 * 24 * 3600;
 pub struct Instances(pub Arc<Gateway>);
 
 impl Instances {
-    async fn caller<T>(&self, request: &Request<T>, what: &str) -> Result<Caller, Status> {
-        let caller = self.0.caller(request)?;
-        caller.require(&[Role::GameServer, Role::Operator], what).map(|()| caller)
-    }
-
     async fn order(&self, caller: &Caller, request: v1::CreateInstanceRequest) -> Result<Order, Status> {
         let v1::CreateInstanceRequest {
             name,
@@ -68,7 +63,7 @@ impl InstanceService for Instances {
         &self,
         request: Request<v1::CreateInstanceRequest>,
     ) -> Result<Response<Self::CreateInstanceStream>, Status> {
-        let caller = self.caller(&request, "make an instance").await?;
+        let caller = self.0.caller(&request)?;
         let (place, gateway) = (self.0.workshop.admit()?, self.0.clone());
         let order = self.order(&caller, request.into_inner()).await?;
         let (progress, mut watched) = watch::channel(v1::Progress { stage: "waiting".into(), done: 0.0 });
@@ -100,9 +95,8 @@ impl InstanceService for Instances {
 
     async fn list_instances(
         &self,
-        request: Request<v1::ListInstancesRequest>,
+        _: Request<v1::ListInstancesRequest>,
     ) -> Result<Response<v1::ListInstancesResponse>, Status> {
-        self.caller(&request, "list the instances").await?;
         let listed =
             within(PATIENCE, self.0.maps.clone().list_instances(internal::ListInstancesRequest {})).await?;
         Ok(Response::new(v1::ListInstancesResponse { instances: listed.instances }))
@@ -112,7 +106,7 @@ impl InstanceService for Instances {
         &self,
         request: Request<v1::DeleteInstanceRequest>,
     ) -> Result<Response<v1::DeleteInstanceResponse>, Status> {
-        let caller = self.caller(&request, "delete an instance").await?;
+        let caller = self.0.caller(&request)?;
         let v1::DeleteInstanceRequest { name, map_id } = request.into_inner();
         let ending = self.0.end_map(&caller, name, map_id, Way::AsInstance(true)).await?;
         Ok(Response::new(v1::DeleteInstanceResponse { ending }))

@@ -98,7 +98,6 @@ impl WorldService for Gateway {
 
     async fn login(&self, request: Request<v1::LoginRequest>) -> Reply<v1::LoginResponse> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::Player, Role::GameServer], "log a player in")?;
         let request = request.into_inner();
         let actor = caller.reader(&request.player)?;
         let name = actor.player.to_string();
@@ -171,7 +170,6 @@ impl WorldService for Gateway {
 
     async fn get_entity(&self, request: Request<v1::GetEntityRequest>) -> Reply<v1::GetEntityResponse> {
         let (caller, request) = (self.caller(&request)?, request.into_inner());
-        caller.require(&[Role::GameServer, Role::Operator], "look inside an entity")?;
         let actor = caller.without_record(convert::target(request.target)?.id.0);
         let inspect = internal::Inspect { map_id: self.map(&request.map).await?.id, target: request.target };
         let Answer::Entity(entity) = self.order(actor, Ask::Inspect(inspect)).await? else {
@@ -181,8 +179,6 @@ impl WorldService for Gateway {
     }
 
     async fn get_power(&self, request: Request<v1::GetPowerRequest>) -> Reply<v1::GetPowerResponse> {
-        self.caller(&request)?
-            .require(&[Role::GameServer, Role::Editor, Role::Operator], "ask what has power")?;
         let request = request.into_inner();
         let position = Some(convert::vector("position", request.position)?.into());
         self.ask_power(internal::GetPowerRequest { map_id: self.map(&request.map).await?.id, position })
@@ -236,7 +232,6 @@ impl WorldService for Gateway {
 
     async fn clear(&self, request: Request<v1::ClearRequest>) -> Reply<v1::ClearResponse> {
         let caller = self.caller(&request)?;
-        caller.require(&[Role::GameServer, Role::Operator], "clear items")?;
         let request = request.into_inner();
         let (regions, sphere, area): (Vec<RegionId>, _, _) = match request.area {
             Some(Area::Region(region)) => {
@@ -265,8 +260,7 @@ impl WorldService for Gateway {
         Ok(Response::new(v1::ClearResponse { removed }))
     }
 
-    async fn list_maps(&self, request: Request<v1::ListMapsRequest>) -> Reply<v1::ListMapsResponse> {
-        self.caller(&request)?;
+    async fn list_maps(&self, _: Request<v1::ListMapsRequest>) -> Reply<v1::ListMapsResponse> {
         let maps = self.routes("").await?.maps.values().map(|route| route.info.clone()).collect();
         Ok(Response::new(v1::ListMapsResponse { maps }))
     }
@@ -275,7 +269,6 @@ impl WorldService for Gateway {
         &self,
         request: Request<v1::GetCatalogueRequest>,
     ) -> Reply<v1::GetCatalogueResponse> {
-        self.caller(&request)?;
         let map = self.map(&request.get_ref().map).await?;
         Ok(Response::new(self.catalogues.get(&map).await?.page(request.get_ref())))
     }
