@@ -11,6 +11,7 @@ use worldkeep_fuzz::{
 };
 use worldkeep_levelgen::{Builder, Options, kit::Kit};
 
+const MANUAL: &str = include_str!("../../docs/tile-kits.md");
 const KIT: &str = "kit.jsonc";
 const TABLE: &str = "GameData_LevelLayoutDataBlock_bin.json";
 const MAX_STEPS: usize = 40;
@@ -51,8 +52,8 @@ fn samples() -> Vec<Files> {
         more.extend(tables.clone());
         more
     };
-    let kit = include_str!("../../crates/levelgen/kit.jsonc").lines().map(str::trim);
-    let kit: String = kit.filter(|line| !line.contains("//")).collect();
+    // The built-in kit is longer than an input may be.
+    let kit = MANUAL.split("```json\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
     let partial = br#"[{"persistentID": "own", "datablock": "LevelLayout", "Zones": [{"LocalIndex": 0}]}]"#;
     let mut all = vec![
         tables.clone(),

@@ -17,7 +17,8 @@ fuzz_target!(init: seeds::plant_folders(samples()), |input: &[u8]| {
     let objects: Vec<_> = content.map_objects().collect();
     let (level_files, catalogue) = (&content.level_files, &content.catalogue);
     let level = export::Level { files: level_files, catalogue, counter: None, objects: &objects };
-    if files.contains_key("world.toml") {
+    // A pack adds objects, and the loader finds it in any letter case.
+    if files.keys().any(|path| path.eq_ignore_ascii_case("world.toml")) {
         return;
     }
     for file in export::write(level, export::Options::default()).expect("what was read can be written").files {
@@ -27,7 +28,7 @@ fuzz_target!(init: seeds::plant_folders(samples()), |input: &[u8]| {
     let newest = export::Options { newest_version: true, drop_missing: false, keep_going: true };
     let written = export::write(level, newest).expect("it leaves out what does not fit").files;
     if !written.is_empty() {
-        let written = written.into_iter().map(|file| (file.path.to_owned(), file.bytes)).collect();
+        let written: Files = written.into_iter().map(|file| (file.path.to_owned(), file.bytes)).collect();
         map::MapFolder::read(bundle::write(&written).path()).expect("what was written can be read");
     }
 });

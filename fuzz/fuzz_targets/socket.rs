@@ -15,7 +15,7 @@ mod frames;
 
 use std::{collections::BTreeSet, convert::Infallible, io, sync::LazyLock};
 
-use http::{HeaderMap, Request, Response};
+use http::{HeaderMap, HeaderValue, Request, Response};
 use http_body_util::BodyExt;
 use libfuzzer_sys::fuzz_target;
 use prost::Message as _;
@@ -77,7 +77,7 @@ async fn converse(frames: Vec<Message>) {
 }
 
 async fn echo(request: Request<Body>) -> Result<Response<Body>, Infallible> {
-    let trailers = HeaderMap::from_iter([(tonic::Status::GRPC_STATUS, 0.into())]);
+    let trailers = HeaderMap::from_iter([(tonic::Status::GRPC_STATUS, HeaderValue::from_static("0"))]);
     Ok(Response::new(Body::new(request.into_body().with_trailers(async { Some(Ok(trailers)) }))))
 }
 
@@ -108,13 +108,13 @@ fn samples() -> Vec<Vec<u8>> {
         let fields = message.serialize_with_options(serde_json::value::Serializer, &options).unwrap();
         let first = json!({"call": 1, "method": name, "token": "t", "message": fields});
         let texts = [first, json!({"call": 1, "end": true}), json!({"call": 1, "cancel": true})];
-        all.push(texts.map(|text| [&[TEXT], text.to_string().as_bytes()].concat()).concat());
+        all.push(texts.map(|text| [&[TEXT][..], text.to_string().as_bytes()].concat()).concat());
         let kind = Some(Kind::Message(message.encode_to_vec().into()));
         let first = v1::SocketRequest { call: 1, method: name, token: "t".into(), kind };
         let last = v1::SocketRequest { call: 1, kind: Some(Kind::End(true)), ..Default::default() };
         all.push([first, last].map(|frame| [vec![BINARY], frame.encode_to_vec()].concat()).concat());
     }
-    let frame = |head: u8, body: &[u8]| [&[head, 0x80 | body.len() as u8, 0, 0, 0, 0], body].concat();
+    let frame = |head: u8, body: &[u8]| [&[head, 0x80 | body.len() as u8, 0, 0, 0, 0][..], body].concat();
     let rest = br#""method": "worldkeep.v1.WorldService/ListMaps"}"#;
     all.push(
         [frame(1, br#"{"call": 1,"#), frame(0x89, b"?"), frame(0x80, rest), frame(0x88, &[3, 232])].concat(),

@@ -1,6 +1,7 @@
 //! What the targets share: an input that stands for a folder, and the inputs that they start from.
 
 pub mod bundle;
+#[allow(clippy::new_without_default, reason = "it is written for tests, which export nothing")]
 #[path = "../../crates/formats/tests/game_files/support.rs"]
 pub mod made_up;
 pub mod seeds;
