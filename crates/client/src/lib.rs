@@ -5,6 +5,9 @@
 //! - A [`Client`] makes any call of the public API, and a [`Mirror`] adds up the events of any stream. They
 //!   are for tools, and for game servers that carry many players on one stream.
 //!
+//! The messages in [`v1`] gain fields and variants as the API grows. Build them with `..Default::default()`,
+//! and match them with `..` and a `_` arm.
+//!
 //! ```no_run
 //! use worldkeep_client::{Session, SessionOptions, Update};
 //!
@@ -29,7 +32,7 @@ mod tls;
 pub use client::{
     AdminClient, Bearer, Client, ConnectError, EditorClient, InstanceClient, InvalidToken, WorldClient,
 };
-pub use mirror::{EntityRegion, Gap, Mirror, ObjectRegion, RegionState};
+pub use mirror::{EntityRegion, Gap, ItemRegion, Mirror, ObjectRegion};
 pub use session::{ActError, Ended, Session, SessionOptions, Ticket, TokenSource, Update};
 pub use tls::{InvalidCertificate, Tls};
 pub use tonic::{Code, Status};

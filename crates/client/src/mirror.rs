@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use layer::{Layer, key};
 pub use objects::ObjectRegion;
 use objects::Objects;
-pub use regions::{EntityRegion, RegionState};
+pub use regions::{EntityRegion, ItemRegion};
 
 use crate::v1::{self, event::Kind};
 
@@ -27,6 +27,7 @@ pub enum Gap {
     #[error("version {} of region {:?} does not follow from what is held", .0.version, key(.0))]
     Region(v1::RegionVersion),
     /// The event that leads to a version of a player.
+    #[non_exhaustive]
     #[error("version {version} of player {player:?} does not follow from what is held")]
     Player {
         /// Their id.
@@ -40,7 +41,7 @@ pub enum Gap {
 #[derive(Clone, Debug, Default)]
 pub struct Mirror {
     timeline: u64,
-    ground: Layer<RegionState>,
+    ground: Layer<ItemRegion>,
     entities: Layer<EntityRegion>,
     objects: Objects,
     players: BTreeMap<String, v1::Player>,
@@ -101,12 +102,12 @@ impl Mirror {
     }
 
     /// A region's ground items, if they are held whole.
-    pub fn region(&self, map_id: u32, region: v1::Region) -> Option<&RegionState> {
+    pub fn region(&self, map_id: u32, region: v1::Region) -> Option<&ItemRegion> {
         self.ground.get(map_id, region)
     }
 
     /// The regions whose ground items are held whole, in order of map, x and z.
-    pub fn regions(&self) -> impl ExactSizeIterator<Item = &RegionState> {
+    pub fn regions(&self) -> impl ExactSizeIterator<Item = &ItemRegion> {
         self.ground.all()
     }
 
@@ -147,7 +148,7 @@ impl Mirror {
         self.players.values()
     }
 
-    /// Page 7 of a followed player: the container that they have open.
+    /// The container that a followed player has open.
     pub fn container(&self, player: &str) -> Option<&v1::Container> {
         self.containers.get(player)
     }

@@ -10,7 +10,7 @@ const EFFECTS_KEPT: usize = 64;
 
 /// All of a region's ground items at one version.
 #[derive(Clone, Debug)]
-pub struct RegionState {
+pub struct ItemRegion {
     at: v1::RegionVersion,
     items: BTreeMap<u64, v1::GroundItem>,
     sent_whole_at: u64,
@@ -19,13 +19,13 @@ pub struct RegionState {
 }
 
 /// However each came to be as it is.
-impl PartialEq for RegionState {
+impl PartialEq for ItemRegion {
     fn eq(&self, other: &Self) -> bool {
         (self.at, &self.items) == (other.at, &other.items)
     }
 }
 
-impl RegionState {
+impl ItemRegion {
     /// Which region this is, and its version.
     pub fn at(&self) -> v1::RegionVersion {
         self.at
@@ -58,7 +58,7 @@ impl RegionState {
     }
 }
 
-impl Contents for RegionState {
+impl Contents for ItemRegion {
     fn empty(at: v1::RegionVersion) -> Self {
         Self { at, items: BTreeMap::new(), sent_whole_at: at.version, effects: VecDeque::new() }
     }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use worldkeep_world::space::{ITEM_RANGE_REGIONS, RegionId};
 
 use super::{Blueprint, Change, Frame, Scene};
-use crate::{RegionState, v1};
+use crate::{ItemRegion, v1};
 
 /// Building and destroying each go on for this long in a frame, and for at least their counts.
 const BUDGET: Duration = Duration::from_millis(1);
@@ -137,7 +137,7 @@ impl<M> Items<M> {
     fn subscribe(
         &mut self,
         region: RegionId,
-        state: &RegionState,
+        state: &ItemRegion,
         frame: &Frame,
         scene: &mut impl Scene<Model = M>,
     ) {
@@ -152,7 +152,7 @@ impl<M> Items<M> {
     fn change(
         &mut self,
         region: RegionId,
-        state: &RegionState,
+        state: &ItemRegion,
         frame: &Frame,
         scene: &mut impl Scene<Model = M>,
     ) {
