@@ -18,14 +18,12 @@ use crate::Error;
 const MAX_BOXES_OF_A_KIND: usize = 1024;
 const MAX_DEFAULT_ITEMS: usize = 255;
 const USUAL_HEALTH: u32 = 100;
-const USUAL_REACH_METRES: f32 = 4.0;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table that describes a barricade")]
 pub struct Barricade {
     role: StatedRole,
     health: Option<Whole<1, { u32::MAX }>>,
-    reach: Option<UpTo<256>>,
     locked: bool,
     needs_power: Option<bool>,
     boxes: Vec<Spanned<Solid>>,
@@ -86,7 +84,6 @@ impl Barricade {
         };
         Ok(BarricadeKind {
             health: self.health.map_or(USUAL_HEALTH, |health| health.0),
-            range: self.reach.map_or(USUAL_REACH_METRES, f32::from),
             locked: self.locked,
             needs_power: self.needs_power.unwrap_or(role == Role::Radiator),
             boxes: own_boxes(&self.boxes, source)?,
