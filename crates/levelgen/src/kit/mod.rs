@@ -1,7 +1,7 @@
 //! The tile kit: the rooms that levels are put together from. `docs/tile-kits.md` describes its file.
 //!
 //! Walls are not drawn by hand. Each area is walled along the edge of its floors, and the generator cuts an
-//! opening for each gate and plug that it uses: see [`Area::walls_without`].
+//! opening for each gate and plug that it uses.
 
 mod check;
 mod file;

@@ -59,13 +59,6 @@ pub struct Area {
     pub markers: Vec<Marker>,
 }
 
-impl Area {
-    /// The walls to build, given the gates and plugs that are opened. The others stay wall.
-    pub fn walls_without<'a>(&'a self, openings: &'a [Segment]) -> impl Iterator<Item = Segment> + 'a {
-        self.walls.iter().flat_map(|wall| wall.without(openings))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AreaSize {

@@ -22,14 +22,6 @@ impl Bounds {
         Point { x: self.min.x.midpoint(self.max.x), y: self.min.y, z: self.min.z.midpoint(self.max.z) }
     }
 
-    /// Whether the boxes overlap when seen from above.
-    pub fn overlaps_in_plan(&self, other: &Bounds) -> bool {
-        self.min.x < other.max.x
-            && other.min.x < self.max.x
-            && self.min.z < other.max.z
-            && other.min.z < self.max.z
-    }
-
     /// Whether the box covers the point when seen from above.
     pub fn covers(&self, x: i32, z: i32) -> bool {
         (self.min.x..self.max.x).contains(&x) && (self.min.z..self.max.z).contains(&z)
