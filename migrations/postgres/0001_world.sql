@@ -145,8 +145,9 @@ CREATE TABLE regions (
     PRIMARY KEY (map_id, region)
 ) WITH (fillfactor = 50);
 
+-- An item that is dropped again leaves a dead entry beside its new one. Roomy index pages need cleaning less often.
 CREATE TABLE ground_items (
-    id BIGINT PRIMARY KEY CHECK (id > 0),
+    id BIGINT PRIMARY KEY WITH (fillfactor = 60, deduplicate_items = off) CHECK (id > 0),
     map_id BIGINT NOT NULL,
     region BIGINT NOT NULL CHECK (region BETWEEN 0 AND 4095),
     x REAL NOT NULL,
@@ -160,7 +161,8 @@ CREATE TABLE ground_items (
     since_ms BIGINT NOT NULL,
     moves BIGINT NOT NULL
 );
-CREATE INDEX ground_items_by_region ON ground_items (map_id, region, id);
+CREATE INDEX ground_items_by_region ON ground_items (map_id, region, id)
+WITH (fillfactor = 60, deduplicate_items = off);
 
 -- A record is rewritten by each action, so it stays in its row, uncompressed, for as long as it fits.
 CREATE TABLE players (

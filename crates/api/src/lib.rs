@@ -4,6 +4,7 @@ pub mod content;
 pub mod convert;
 mod encoded;
 pub mod names;
+pub mod packed;
 pub mod routes;
 pub mod stored;
 

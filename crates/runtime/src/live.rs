@@ -22,6 +22,9 @@ pub const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(20);
 /// no probe while data is unacknowledged.
 pub const PEER_PING_INTERVAL: Duration = Duration::from_secs(2);
 pub const PEER_PING_TIMEOUT: Duration = Duration::from_secs(8);
+/// A batch then takes one frame and one write, and never waits for the window.
+pub const PEER_FRAME_BYTES: u32 = 1 << 20;
+pub const PEER_WINDOW_BYTES: u32 = 4 << 20;
 
 /// TCP, tokio's tasks, and the system's clock and randomness.
 pub struct Live;
@@ -53,6 +56,7 @@ fn transport(address: &str, open: impl FnOnce(Endpoint) -> Channel) -> Transport
     };
     let endpoint = endpoint
         .tcp_nodelay(true)
+        .max_frame_size(PEER_FRAME_BYTES)
         .connect_timeout(CONNECT_TIMEOUT)
         .http2_keep_alive_interval(PEER_PING_INTERVAL)
         .keep_alive_timeout(PEER_PING_TIMEOUT)

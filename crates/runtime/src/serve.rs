@@ -13,7 +13,7 @@ use tower::{
 use crate::{
     auth::OnlyServices,
     gate,
-    live::{PEER_PING_INTERVAL, PEER_PING_TIMEOUT},
+    live::{PEER_FRAME_BYTES, PEER_PING_INTERVAL, PEER_PING_TIMEOUT, PEER_WINDOW_BYTES},
     telemetry::metrics::process::CALLS_SHED,
     tls::Listener,
 };
@@ -80,6 +80,9 @@ pub async fn serve(
     Server::builder()
         .http2_keepalive_interval(Some(PEER_PING_INTERVAL))
         .http2_keepalive_timeout(Some(PEER_PING_TIMEOUT))
+        .max_frame_size(PEER_FRAME_BYTES)
+        .initial_stream_window_size(PEER_WINDOW_BYTES)
+        .initial_connection_window_size(PEER_WINDOW_BYTES)
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)
         .serve_with_incoming(grpc, incoming)
         .await?;

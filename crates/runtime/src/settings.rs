@@ -127,7 +127,11 @@ fn word(flag: &Arg, value: &OsStr) -> Result<Option<OsString>, String> {
 fn from_variable(flag: &Arg, variable: impl Fn(&str) -> Option<OsString>) -> Option<Setting> {
     let origin = variable_name(long(flag));
     let value = variable(&origin)?;
-    let values = if repeats(flag) { env::split_paths(&value).map(Into::into).collect() } else { vec![value] };
+    let values = match flag.get_value_delimiter() {
+        Some(mark) => value.to_string_lossy().split(mark).map(Into::into).collect(),
+        None if repeats(flag) => env::split_paths(&value).map(Into::into).collect(),
+        None => vec![value],
+    };
     Some(Setting { origin, values })
 }
 
@@ -146,8 +150,9 @@ fn chosen_command<'a>(
 }
 
 /// The flags of a command that are settings.
+/// `--yes` is left out: a setting that lingers must not confirm a wipe.
 fn flags(command: &Command) -> impl Iterator<Item = &Arg> {
-    command.get_arguments().filter(|flag| !["", "help", "version", CONFIG].contains(&long(flag)))
+    command.get_arguments().filter(|flag| !["", "help", "version", "yes", CONFIG].contains(&long(flag)))
 }
 
 fn long(flag: &Arg) -> &str {

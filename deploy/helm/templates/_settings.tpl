@@ -38,7 +38,7 @@
     {{- $flags = merge $flags (dict "allow-origin" (join "," .allowOrigins)
           "jwks" .jwks.url "jwt-issuer" .jwks.issuer "jwt-audience" .jwks.audience) -}}
     {{- if .publicTlsSecret -}}
-      {{- $flags = merge $flags (dict "public-cert" "/etc/worldkeep/public.crt" "public-key" "/etc/worldkeep/public.key") -}}
+      {{- $flags = merge $flags (dict "public-cert" "/etc/worldkeep/public.crt" "public-cert-key" "/etc/worldkeep/public.key") -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}

@@ -75,7 +75,7 @@ async fn run(
             }
             Ok(Ok(Some(batch))) if hub.lock().is_current(link) => {
                 heard();
-                hub.lock().handle_notices(link, batch.notices);
+                hub.lock().handle_notices(link, &batch.notices);
             }
             Ok(Ok(_)) => return Status::unavailable("its lease has ended"),
             Ok(Err(status)) => return status,

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use crate::hub::Hub;
 
 /// Other players' events are gathered for this long. A player's own replies never wait for it.
-const TICK: Duration = Duration::from_millis(40);
+const TICK: Duration = Duration::from_millis(50);
 
 /// No one waits while holding the lock.
 #[derive(Clone)]

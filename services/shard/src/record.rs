@@ -57,7 +57,7 @@ impl Record {
             session: stored.session,
             placement: stored.placement,
             pose_time: MapTime(stored.pose_time_ms),
-            senders: Senders { known: stored.senders, floor: stored.sequence_floor },
+            senders: Senders::new(stored.senders, stored.sequence_floor),
             gateways: stored.gateways,
             login: stored.login,
             way_back: stored.way_back.and_then(|back| Some((back.map_id, convert::pose(back.pose).ok()?))),
@@ -67,15 +67,13 @@ impl Record {
         }))
     }
 
-    /// Takes `&mut` only to lend the senders to the encoder, which saves copying their outcomes.
-    pub fn row(&mut self, player: &str) -> internal::RecordRow {
+    pub fn row(&self, player: &str) -> internal::RecordRow {
         let stored = internal::StoredRecord {
             map_id: self.map,
             version: self.version,
             session: self.session,
             placement: self.placement,
             pose_time_ms: self.pose_time.0,
-            senders: std::mem::take(&mut self.senders.known),
             sequence_floor: self.senders.floor,
             gateways: self.gateways.clone(),
             login: self.login,
@@ -86,15 +84,17 @@ impl Record {
             confiscated: self.confiscated.as_ref().map(internal::StoredItem::loose),
             ..(&self.player).into()
         };
-        let record = stored.encode_to_vec().into();
-        self.senders.known = stored.senders;
+        let mut record =
+            Vec::with_capacity(self.senders.encoded_bytes() + self.player.estimated_bytes() + 128);
+        stored.encode_raw(&mut record);
+        self.senders.encode(&mut record);
         let position = Some(self.player.pose.position.into());
         internal::RecordRow {
             player: player.to_owned(),
             map_id: self.map,
             version: self.version,
             position,
-            record,
+            record: record.into(),
         }
     }
 
@@ -120,7 +120,7 @@ impl Record {
             placement: self.placement,
             pose_age_ms: time.map_or(0, |time| time.0.saturating_sub(self.pose_time.0)),
             next_sequence: self.senders.next_sequence(sender),
-            recent: self.senders.recent(sender).to_vec(),
+            recent: self.senders.recent(sender),
             dismissal: self.dismissal.clone(),
         }
     }

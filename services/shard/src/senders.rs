@@ -1,5 +1,11 @@
 //! Exactly once, in order: each sender's next number and last outcomes, kept in the player's record.
 
+use std::collections::VecDeque;
+
+use prost::{
+    Message,
+    encoding::{WireType, encode_key, encode_varint, message, string, uint64},
+};
 use worldkeep_api::{internal::StoredSender, v1::Outcome};
 
 /// How many outcomes are kept per sender, and so how many actions it may safely have in flight.
@@ -8,25 +14,70 @@ const WINDOW: usize = 32;
 const WINDOW_ITEMS: usize = 8192;
 const MAX_SENDERS: usize = 8;
 
+/// In `StoredRecord`.
+const SENDERS_FIELD: u32 = 11;
+/// In `StoredSender`.
+const NAME_FIELD: u32 = 1;
+const NEXT_SEQUENCE_FIELD: u32 = 2;
+const RECENT_FIELD: u32 = 3;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Senders {
     /// Most recent first.
-    pub known: Vec<StoredSender>,
+    known: Vec<Sender>,
     /// The highest number used by any sender that was forgotten. Unknown senders start above it, so a
     /// forgotten sender's repeat cannot run again.
     pub floor: u64,
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Sender {
+    name: String,
+    next_sequence: u64,
+    /// As `StoredSender` encodes them. They are written with each action, and seldom read.
+    recent: Vec<u8>,
+    /// How many bytes and item ids each of them has.
+    sizes: VecDeque<(u32, u32)>,
+    items: usize,
+}
+
 #[derive(Debug, PartialEq)]
-pub enum Turn<'a> {
+pub enum Turn {
     Run,
-    Repeat(&'a Outcome),
+    Repeat(Outcome),
     TooOld,
     Gap { expected: u64 },
 }
 
 impl Senders {
-    fn find(&self, name: &str) -> Option<&StoredSender> {
+    pub fn new(stored: Vec<StoredSender>, floor: u64) -> Self {
+        let load = |StoredSender { name, next_sequence, recent }| {
+            let mut sender = Sender { name, next_sequence, ..Default::default() };
+            recent.iter().for_each(|outcome| sender.keep(outcome));
+            sender
+        };
+        Self { known: stored.into_iter().map(load).collect(), floor }
+    }
+
+    /// Appends the `senders` of a `StoredRecord`.
+    pub fn encode(&self, record: &mut Vec<u8>) {
+        for Sender { name, next_sequence, recent, .. } in &self.known {
+            let head = string::encoded_len(NAME_FIELD, name)
+                + uint64::encoded_len(NEXT_SEQUENCE_FIELD, next_sequence);
+            encode_key(SENDERS_FIELD, WireType::LengthDelimited, record);
+            encode_varint((head + recent.len()) as u64, record);
+            string::encode(NAME_FIELD, name, record);
+            uint64::encode(NEXT_SEQUENCE_FIELD, next_sequence, record);
+            record.extend_from_slice(recent);
+        }
+    }
+
+    /// About how many `encode` appends.
+    pub fn encoded_bytes(&self) -> usize {
+        self.known.iter().map(|sender| sender.name.len() + sender.recent.len() + 16).sum()
+    }
+
+    fn find(&self, name: &str) -> Option<&Sender> {
         self.known.iter().find(|sender| sender.name == name)
     }
 
@@ -34,11 +85,12 @@ impl Senders {
         self.find(name).map_or(self.floor + 1, |sender| sender.next_sequence)
     }
 
-    pub fn recent(&self, name: &str) -> &[Outcome] {
-        self.find(name).map_or(&[], |sender| &sender.recent)
+    pub fn recent(&self, name: &str) -> Vec<Outcome> {
+        let encoded = self.find(name).map_or(&[][..], |sender| &sender.recent);
+        StoredSender::decode(encoded).expect("this process encoded them").recent
     }
 
-    pub fn turn(&self, name: &str, sequence: u64) -> Turn<'_> {
+    pub fn turn(&self, name: &str, sequence: u64) -> Turn {
         let expected = self.next_sequence(name);
         if sequence == 0 || sequence == expected {
             Turn::Run
@@ -46,7 +98,7 @@ impl Senders {
             Turn::Gap { expected }
         } else {
             self.recent(name)
-                .iter()
+                .into_iter()
                 .find(|outcome| outcome.sequence == sequence)
                 .map_or(Turn::TooOld, Turn::Repeat)
         }
@@ -60,16 +112,10 @@ impl Senders {
         assert_eq!(outcome.sequence, self.next_sequence(name), "an action ran out of turn");
         match self.known.iter().position(|sender| sender.name == name) {
             Some(index) => self.known[..=index].rotate_right(1),
-            None => self.known.insert(0, StoredSender { name: name.to_owned(), ..Default::default() }),
+            None => self.known.insert(0, Sender { name: name.to_owned(), ..Default::default() }),
         }
-        let sender = &mut self.known[0];
-        sender.next_sequence = outcome.sequence + 1;
-        sender.recent.push(outcome.clone());
-        while sender.recent.len() > WINDOW
-            || sender.recent.iter().map(|kept| kept.items.len()).sum::<usize>() > WINDOW_ITEMS
-        {
-            sender.recent.remove(0);
-        }
+        self.known[0].next_sequence = outcome.sequence + 1;
+        self.known[0].keep(outcome);
         self.forget_stalest();
     }
 
@@ -79,6 +125,20 @@ impl Senders {
             && let Some(index) = self.known.iter().rposition(|sender| !sender.name.is_empty())
         {
             self.floor = self.floor.max(self.known.remove(index).next_sequence - 1);
+        }
+    }
+}
+
+impl Sender {
+    fn keep(&mut self, outcome: &Outcome) {
+        let before = self.recent.len();
+        message::encode(RECENT_FIELD, outcome, &mut self.recent);
+        self.sizes.push_back(((self.recent.len() - before) as u32, outcome.items.len() as u32));
+        self.items += outcome.items.len();
+        while self.sizes.len() > WINDOW || self.items > WINDOW_ITEMS {
+            let (bytes, items) = self.sizes.pop_front().expect("an empty window is small enough");
+            self.recent.drain(..bytes as usize);
+            self.items -= items as usize;
         }
     }
 }
@@ -98,7 +158,7 @@ mod tests {
     fn only_the_next_number_runs_and_a_repeat_gets_its_first_outcome() {
         let mut senders = Senders::default();
         let first = run(&mut senders, "");
-        assert_eq!(senders.turn("", 1), Turn::Repeat(&first));
+        assert_eq!(senders.turn("", 1), Turn::Repeat(first));
         assert_eq!(senders.turn("", 2), Turn::Run);
         assert_eq!(senders.turn("", 3), Turn::Gap { expected: 2 });
         assert_eq!(senders.turn("", 0), Turn::Run);
@@ -110,7 +170,22 @@ mod tests {
         let mut senders = Senders::default();
         let outcomes: Vec<_> = (0..=WINDOW).map(|_| run(&mut senders, "")).collect();
         assert_eq!(senders.turn("", 1), Turn::TooOld);
-        assert_eq!(senders.turn("", 2), Turn::Repeat(&outcomes[1]));
+        assert_eq!(senders.turn("", 2), Turn::Repeat(outcomes[1].clone()));
+    }
+
+    #[test]
+    fn what_is_encoded_reads_as_a_stored_record() {
+        let (mut senders, mut record) = (Senders::default(), Vec::new());
+        let own: Vec<_> = (0..WINDOW + 3).map(|_| run(&mut senders, "")).collect();
+        let servers = run(&mut senders, "server");
+        senders.encode(&mut record);
+        let stored = worldkeep_api::internal::StoredRecord::decode(&record[..]).unwrap().senders;
+        let expected = [
+            StoredSender { name: "server".into(), next_sequence: 2, recent: vec![servers] },
+            StoredSender { name: String::new(), next_sequence: WINDOW as u64 + 4, recent: own[3..].to_vec() },
+        ];
+        assert_eq!(stored, expected);
+        assert_eq!(Senders::new(stored, 0), senders);
     }
 
     #[test]
@@ -125,6 +200,6 @@ mod tests {
         assert_eq!(senders.known.len(), MAX_SENDERS);
         assert_eq!(senders.turn("old", 2), Turn::TooOld);
         assert_eq!(senders.turn("old", 3), Turn::Run);
-        assert_eq!(senders.turn("", 1), Turn::Repeat(&own));
+        assert_eq!(senders.turn("", 1), Turn::Repeat(own));
     }
 }

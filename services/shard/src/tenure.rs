@@ -15,6 +15,7 @@ use tokio::{
 use tonic::Status;
 use worldkeep_api::{
     internal,
+    packed::{Packed, unpack},
     routes::{LeaseId, MapId, RouteTable},
 };
 use worldkeep_runtime::{
@@ -37,7 +38,6 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 const REJOIN_DELAY: Duration = Duration::from_millis(200);
 /// How long a shard that has stopped waits for its gateways to hear so.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
-const NOTICES_PER_MESSAGE: usize = 4096;
 const CALLS_PER_TURN: usize = 256;
 
 type Notices = mpsc::Sender<Result<internal::LinkResponse, Status>>;
@@ -49,7 +49,7 @@ pub enum Call {
         lease: LeaseId,
         notices: Notices,
     },
-    Commands(Origin, Vec<internal::Command>),
+    Commands(Origin, Bytes),
     LinkClosed(LinkId),
     Ask(internal::ReleaseRequest, oneshot::Sender<internal::ReleaseResponse>),
     Nudge,
@@ -115,7 +115,7 @@ async fn refuse_until_stopped(inbox: &mut mpsc::Receiver<Call>) {
 
 struct Link {
     notices: Notices,
-    gathered: Vec<internal::Notice>,
+    gathered: Packed,
 }
 
 struct Tenure<'a> {
@@ -218,7 +218,7 @@ impl<'a> Tenure<'a> {
     async fn say_farewell(&mut self, inbox: &mut mpsc::Receiver<Call>) {
         let mut open = BTreeSet::new();
         for (id, link) in std::mem::take(&mut self.links) {
-            let farewell = internal::LinkResponse { notices: Vec::new(), farewell: true };
+            let farewell = internal::LinkResponse { notices: Bytes::new(), farewell: true };
             open.extend(link.notices.try_send(Ok(farewell)).is_ok().then_some(id));
         }
         while !open.is_empty()
@@ -240,11 +240,11 @@ impl<'a> Tenure<'a> {
             Call::LinkOpened { origin, lease, notices } if lease == self.lease => {
                 // The gateway waits for a first message before it trusts the link.
                 let _ = notices.try_send(Ok(Default::default()));
-                self.links.insert(origin.link, Link { notices, gathered: Vec::new() });
+                self.links.insert(origin.link, Link { notices, gathered: Packed::default() });
                 self.shard.handle_link_opened(origin);
             }
             Call::Commands(origin, commands) if self.links.contains_key(&origin.link) => {
-                commands.into_iter().for_each(|command| self.shard.handle_command(origin, command));
+                unpack(&commands).for_each(|command| self.shard.handle_command(origin, command));
             }
             // These were meant for an earlier lease.
             Call::LinkOpened { .. } | Call::Commands(..) => {}
@@ -289,9 +289,9 @@ impl<'a> Tenure<'a> {
         }
         while let Some(output) = self.shard.poll_output() {
             match output {
-                Output::Notify(link, kind) => {
+                Output::Notify(link, notices) => {
                     if let Some(link) = self.links.get_mut(&link) {
-                        link.gathered.push(internal::Notice { kind: Some(kind) });
+                        link.gathered.append(notices);
                     }
                 }
                 Output::AnswerAsk(id, response) => {
@@ -355,13 +355,8 @@ impl<'a> Tenure<'a> {
 impl Link {
     /// False if the gateway is gone or too far behind. It will link again, and catch up by versions.
     fn flush(&mut self) -> bool {
-        let mut gathered = self.gathered.drain(..).peekable();
-        while gathered.peek().is_some() {
-            let notices = gathered.by_ref().take(NOTICES_PER_MESSAGE).collect();
-            if self.notices.try_send(Ok(internal::LinkResponse { notices, farewell: false })).is_err() {
-                return false;
-            }
-        }
-        true
+        let notices = Bytes::from(std::mem::take(&mut self.gathered));
+        notices.is_empty()
+            || self.notices.try_send(Ok(internal::LinkResponse { notices, farewell: false })).is_ok()
     }
 }

@@ -14,10 +14,7 @@ async fn sh(cluster: &Cluster, line: &str) -> Finished {
 }
 
 async fn list(cluster: &Cluster, conditions: &str) -> Vec<Value> {
-    sh(cluster, &format!("objects list --json {conditions}"))
-        .await
-        .success()
-        .json()
+    sh(cluster, &format!("objects list --json {conditions}")).await.success().json()["objects"]
         .as_array()
         .unwrap()
         .clone()

@@ -60,12 +60,30 @@ pub fn decode_ledger(bytes: Bytes) -> Result<Vec<internal::LedgerEntry>, StoredE
     Ok(ledger.entries)
 }
 
+/// A `StoredLedger` that is encoded an entry at a time. It is empty while it has none.
+#[derive(Default)]
+pub struct LedgerWriter(Vec<u8>);
+
+impl LedgerWriter {
+    const ENTRIES_FIELD: u32 = 2;
+
+    pub fn push(&mut self, entry: &internal::LedgerEntry) {
+        if self.0.is_empty() {
+            internal::StoredLedger { format: LEDGER_FORMAT, entries: Vec::new() }.encode_raw(&mut self.0);
+        }
+        prost::encoding::message::encode(Self::ENTRIES_FIELD, entry, &mut self.0);
+    }
+
+    pub fn finish(self) -> Bytes {
+        self.0.into()
+    }
+}
+
 /// Empty if there are no entries.
 pub fn encode_ledger(entries: Vec<internal::LedgerEntry>) -> Bytes {
-    if entries.is_empty() {
-        return Bytes::new();
-    }
-    internal::StoredLedger { format: LEDGER_FORMAT, entries }.encode_to_vec().into()
+    let mut writer = LedgerWriter::default();
+    entries.iter().for_each(|entry| writer.push(entry));
+    writer.finish()
 }
 
 pub fn encode_postings(postings: Vec<u32>) -> Vec<u8> {

@@ -1,5 +1,7 @@
 //! `objects list` and `objects kinds`.
 
+use std::collections::BTreeMap;
+
 use anyhow::Context;
 use serde::Serialize;
 use serde_json::json;
@@ -67,7 +69,7 @@ impl List {
             request.first_id = page.next_id;
         }
         if self.target.json {
-            return output::report(&rows, true, &[]);
+            return output::report(&BTreeMap::from([("objects", rows)]), true, &[]);
         }
         let heads = ["OBJECT", "VERSION", "SORT", "ASSET", "NAME", "POSITION", "ROTATION", "SCALE"];
         output::print(output::table(heads, rows.into_iter().map(Row::cells).collect()))
@@ -159,7 +161,7 @@ impl Kinds {
                     "materials": materials,
                 })
             });
-            return output::report(&listed.collect::<Vec<_>>(), true, &[]);
+            return output::report(&json!({ "kinds": listed.collect::<Vec<_>>() }), true, &[]);
         }
         let rows = kinds.map(|kind| {
             [assets::word(&kind.asset), sort(kind.asset.buildable), kind.name, kind.materials.to_string()]

@@ -112,17 +112,17 @@ impl Port {
 #[derive(clap::Args)]
 pub struct PublicCertificate {
     /// The certificate that clients are shown, with its chain [default: --tls-cert]
-    #[arg(long, value_name = "FILE", requires = "public_key")]
+    #[arg(long, value_name = "FILE", requires = "public_cert_key")]
     public_cert: Option<PathBuf>,
     /// That certificate's key
     #[arg(long, value_name = "FILE", requires = "public_cert")]
-    public_key: Option<PathBuf>,
+    public_cert_key: Option<PathBuf>,
 }
 
 impl PublicCertificate {
     pub async fn bind(&self, security: &Security, address: &str) -> anyhow::Result<Port> {
         let mut security = security.clone();
-        if let (Some(certificate), Some(key)) = (&self.public_cert, &self.public_key) {
+        if let (Some(certificate), Some(key)) = (&self.public_cert, &self.public_cert_key) {
             security.identity = Some(Identity::load(certificate, key)?.beside(security.identity.as_ref()));
         }
         security.bind(address).await

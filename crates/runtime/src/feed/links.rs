@@ -14,6 +14,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 use worldkeep_api::{
     internal::{self, command},
+    packed::{Packed, unpack},
     routes::{LeaseId, RouteTable},
 };
 
@@ -102,7 +103,7 @@ impl Links {
             let (alive, dropped) = oneshot::channel();
             shard.link = Some(Link { id: self.opened, up: false, batches, _alive: alive });
             let client = peers::shard(&self.host, &self.secret, &shard.address);
-            let first = internal::LinkRequest { gateway: self.gateway, lease, commands: Vec::new() };
+            let first = internal::LinkRequest { gateway: self.gateway, lease, ..Default::default() };
             let carrying = carry(client, self.opened, first, outgoing, self.reports.clone());
             self.host.spawn(async move {
                 tokio::select! {
@@ -155,7 +156,7 @@ impl Links {
 
 fn batch(commands: Vec<command::Kind>) -> internal::LinkRequest {
     let commands = commands.into_iter().map(|kind| internal::Command { ticket: 0, kind: Some(kind) });
-    internal::LinkRequest { commands: commands.collect(), ..Default::default() }
+    internal::LinkRequest { commands: Packed::of(commands).into(), ..Default::default() }
 }
 
 /// Carries one link's batches both ways, and reports its failure.
@@ -173,7 +174,10 @@ async fn carry(
         Err(status) => status,
         Ok(mut incoming) => loop {
             match timeout(SILENCE, incoming.message()).await {
-                Ok(Ok(Some(batch))) => drop(report(Ok(batch.notices)).await),
+                Ok(Ok(Some(batch))) => {
+                    let notices = unpack(&batch.notices).collect();
+                    let _ = report(Ok(notices)).await;
+                }
                 Ok(Ok(None)) => break Status::unavailable("it closed the link"),
                 Ok(Err(status)) => break status,
                 Err(_) => break Status::unavailable(format!("it was silent for {SILENCE:?}")),

@@ -1,8 +1,9 @@
 //! Ground items, found by id, by age or by place without looking at the rest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use glam::Vec3;
+use rustc_hash::FxHashMap;
 
 use crate::{
     ids::ItemId,
@@ -24,8 +25,8 @@ struct Cube {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Pile {
     corner: Vec3,
-    /// Boxed, because rising ids leave the tree's nodes half empty.
-    by_id: BTreeMap<ItemId, Box<GroundItem>>,
+    /// Boxed, because up to half of the table is empty.
+    by_id: FxHashMap<ItemId, Box<GroundItem>>,
     /// Natural items, then dropped ones. The key is arrival and not expiry, so that new settings apply.
     by_age: [BTreeSet<(MapTime, ItemId)>; 2],
     by_place: BTreeSet<(Cube, ItemId)>,
@@ -34,7 +35,7 @@ pub(super) struct Pile {
 impl Pile {
     pub fn new(region: RegionId) -> Self {
         let corner = region.centre() - Vec3::new(REGION_METRES, 0.0, REGION_METRES) / 2.0;
-        Self { corner, by_id: BTreeMap::new(), by_age: Default::default(), by_place: BTreeSet::new() }
+        Self { corner, by_id: FxHashMap::default(), by_age: Default::default(), by_place: BTreeSet::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -45,8 +46,11 @@ impl Pile {
         self.by_id.get(&id).map(Box::as_ref)
     }
 
+    /// By rising id.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &GroundItem> {
-        self.by_id.values().map(Box::as_ref)
+        let mut items = Vec::from_iter(self.by_id.iter().map(|(&id, ground)| (id, ground.as_ref())));
+        items.sort_unstable_by_key(|&(id, _)| id);
+        items.into_iter().map(|(_, ground)| ground)
     }
 
     /// Replaces any item with the same id.

@@ -227,10 +227,7 @@ impl Hub {
                     player.followers.iter_mut().filter(|follower| follower.version == Some(version - 1));
                 let streams: Vec<_> =
                     current.map(|follower| (follower.version.replace(version), follower.stream).1).collect();
-                if !streams.is_empty() {
-                    let event = frames::player_change(&change.change);
-                    streams.into_iter().for_each(|stream| self.push(stream, Part::Change(event.clone())));
-                }
+                streams.into_iter().for_each(|stream| self.push_player_change(stream, &change.change));
                 self.recentre_followers(&id);
             }
             _ => {

@@ -5,9 +5,9 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use prost::Message;
 use worldkeep_api::{
     internal::{self, command, notice},
+    packed::{Packed, unpack},
     routes::{LeaseId, RegionKey},
 };
 
@@ -28,8 +28,8 @@ pub struct Link {
     attempt: u64,
     /// Whether the shard has answered. Nothing is sent before, so what fails before was never sent.
     up: bool,
-    /// Bounded by the orders, clears and mirrors that it stands for.
-    commands: VecDeque<internal::Command>,
+    /// One message each. Bounded by the orders, clears and mirrors that they stand for.
+    commands: VecDeque<Packed>,
     waker: Option<Waker>,
 }
 
@@ -40,7 +40,7 @@ impl Hub {
         self.links.get_mut(&lease)?.attempt = attempt;
         Some((
             LinkId { lease, attempt },
-            internal::LinkRequest { gateway: self.id, lease, commands: Vec::new() },
+            internal::LinkRequest { gateway: self.id, lease, ..Default::default() },
         ))
     }
 
@@ -52,19 +52,14 @@ impl Hub {
         let Some(link) = self.links.get_mut(&id.lease).filter(|link| link.attempt == id.attempt) else {
             return Poll::Ready(None);
         };
-        if link.commands.is_empty() {
+        let Some(commands) = link.commands.pop_front() else {
             link.waker = Some(context.waker().clone());
             return Poll::Pending;
-        }
-        let (mut commands, mut bytes) = (Vec::new(), 0);
-        while let Some(command) = link.commands.pop_front_if(|_| bytes < MESSAGE_BYTES) {
-            bytes += command.encoded_len();
-            commands.push(command);
-        }
-        Poll::Ready(Some(internal::LinkRequest { commands, ..Default::default() }))
+        };
+        Poll::Ready(Some(internal::LinkRequest { commands: commands.into(), ..Default::default() }))
     }
 
-    pub fn handle_notices(&mut self, id: LinkId, notices: Vec<internal::Notice>) {
+    pub fn handle_notices(&mut self, id: LinkId, notices: &[u8]) {
         let Some(link) = self.links.get_mut(&id.lease).filter(|link| link.attempt == id.attempt) else {
             return;
         };
@@ -73,10 +68,10 @@ impl Hub {
             self.doubt_players();
             self.retry();
         }
-        for kind in notices.into_iter().filter_map(|notice| notice.kind) {
+        for kind in unpack(notices).filter_map(|notice: internal::Notice| notice.kind) {
             match kind {
                 notice::Kind::Reply(reply) => self.handle_reply(id.lease, reply),
-                notice::Kind::RegionChange(change) => self.handle_region_change(id.lease, change),
+                notice::Kind::RegionChange(change) => self.handle_region_change(id.lease, &change),
                 notice::Kind::RegionSnapshot(piece) => self.handle_region_piece(id.lease, piece),
                 notice::Kind::RegionCurrent(at) => self.handle_region_current(id.lease, at),
                 notice::Kind::RegionGone(at) => self.handle_region_gone(id.lease, at),
@@ -152,7 +147,11 @@ impl Hub {
     fn push_command(&mut self, lease: LeaseId, ticket: u64, kind: command::Kind) {
         let link =
             self.links.get_mut(&lease).filter(|link| link.up).expect("commands go only to links that are up");
-        link.commands.push_back(internal::Command { ticket, kind: Some(kind) });
+        let command = internal::Command { ticket, kind: Some(kind) };
+        match link.commands.back_mut().filter(|last| last.bytes() < MESSAGE_BYTES) {
+            Some(last) => _ = last.push(&command),
+            None => link.commands.push_back(Packed::of([command])),
+        }
         if let Some(waker) = link.waker.take() {
             waker.wake();
         }

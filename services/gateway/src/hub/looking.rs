@@ -64,19 +64,23 @@ impl Hub {
         let (mut items, mut entities) = (Vec::new(), Vec::new());
         for &key in regions {
             let ground = &self.mirrors.contents(Channel::items(key)).items;
-            items.extend(ground.values().map(|item| (distance(item.position), key.region, item)));
+            items.extend(
+                ground.iter().map(|(&id, item)| (distance(Some(item.position)), id, key.region, item)),
+            );
             let built = &self.mirrors.contents(Channel::entities(key)).entities;
             let position =
                 |entity: &v1::Entity| built.get(&entity.vehicle).unwrap_or(entity).transform?.position;
-            entities.extend(built.values().map(|entity| (distance(position(entity)), key.region, entity)));
+            entities.extend(
+                built.values().map(|entity| (distance(position(entity)), entity.id, key.region, entity)),
+            );
         }
-        let items = first(items, limit).map(|(distance, region, item)| v1::NearbyItem {
-            ground: Some(item.clone()),
+        let items = first(items, limit).map(|(distance, id, region, item)| v1::NearbyItem {
+            ground: Some(item.show(id)),
             region: Some(region.into()),
             name: String::new(),
             distance,
         });
-        let entities = first(entities, limit).map(|(distance, region, entity)| v1::NearbyEntity {
+        let entities = first(entities, limit).map(|(distance, _, region, entity)| v1::NearbyEntity {
             entity: Some(entity.clone()),
             region: Some(region.into()),
             name: String::new(),
@@ -86,12 +90,13 @@ impl Hub {
     }
 }
 
-/// The `limit` nearest, in order.
-fn first<R, T>(mut found: Vec<(f32, R, T)>, limit: usize) -> impl Iterator<Item = (f32, R, T)> {
+/// The `limit` nearest, in order of distance and then of id.
+fn first<R, T>(mut found: Vec<(f32, u64, R, T)>, limit: usize) -> impl Iterator<Item = (f32, u64, R, T)> {
+    let order = |a: &(f32, u64, R, T), b: &(f32, u64, R, T)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
     if found.len() > limit {
-        found.select_nth_unstable_by(limit, |a, b| a.0.total_cmp(&b.0));
+        found.select_nth_unstable_by(limit, order);
         found.truncate(limit);
     }
-    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    found.sort_unstable_by(order);
     found.into_iter()
 }

@@ -1,20 +1,18 @@
 //! Copies of the regions that clients watch. A shard sends each change once per gateway, and the gateway
 //! serves snapshots and fans changes out.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::{collections::BTreeSet, time::Duration};
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use prost::Message;
+use rustc_hash::FxHashMap;
 use worldkeep_api::{
     internal::command,
     routes::{Channel, LeaseId},
     v1::{self, event::Kind},
 };
 
-use super::{Hub, StreamId, contents::Contents, frames, outbox::Part};
+use super::{Hub, StreamId, contents::Contents, frames};
 
 /// Changes that have gathered to this size do not wait for the tick.
 const GATHER_BYTES: usize = 128 << 10;
@@ -25,7 +23,7 @@ const SOON: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Mirrors {
-    all: BTreeMap<Channel, Mirror>,
+    all: FxHashMap<Channel, Mirror>,
     unsubscribed: BTreeSet<Channel>,
     /// Those with gathered changes.
     changed: Vec<Channel>,
@@ -43,7 +41,7 @@ pub struct Mirror {
     /// The pieces so far of a snapshot from the shard.
     arriving: Contents,
     /// Encoded events that `sending` has not had yet.
-    gathered: BytesMut,
+    gathered: Vec<u8>,
     /// The streams that have it, and get its changes.
     sending: Vec<StreamId>,
     /// The encoded snapshot of `version`, once a stream has needed it.
@@ -160,8 +158,8 @@ impl Hub {
         self.tell(lease, command::Kind::Subscribe(known));
     }
 
-    pub(super) fn handle_region_change(&mut self, lease: LeaseId, encoded: Bytes) {
-        let Ok(change) = v1::RegionChange::decode(encoded.clone()) else { return };
+    pub(super) fn handle_region_change(&mut self, lease: LeaseId, encoded: &[u8]) {
+        let Ok(change) = v1::RegionChange::decode(encoded) else { return };
         let at = change.at.unwrap_or_default();
         let live = |(_, mirror): &(_, &mut Mirror)| mirror.source == Source::Live(lease);
         let Some((channel, mirror)) = self.mirrors.at(lease, &at).filter(live) else { return };
@@ -174,7 +172,7 @@ impl Hub {
             return;
         }
         let first = mirror.gathered.is_empty();
-        frames::put_region_change(&mut mirror.gathered, &encoded);
+        frames::put_region_change(&mut mirror.gathered, encoded);
         if mirror.gathered.len() >= GATHER_BYTES {
             self.publish(channel);
         } else if first {
@@ -239,18 +237,16 @@ impl Hub {
         else {
             return;
         };
-        let changes = std::mem::take(&mut mirror.gathered).freeze();
+        let changes = Bytes::from(std::mem::take(&mut mirror.gathered));
         for stream in mirror.sending.clone() {
-            self.push(stream, Part::Change(changes.clone()));
+            self.push_region_changes(stream, &changes);
         }
     }
 
     pub(super) fn sweep_mirrors(&mut self) {
         let now = self.now;
-        let unused = self
-            .mirrors
-            .all
-            .extract_if(.., |_, mirror| mirror.watchers == 0 && mirror.needed_at + LINGER <= now);
+        let unused =
+            self.mirrors.all.extract_if(|_, mirror| mirror.watchers == 0 && mirror.needed_at + LINGER <= now);
         for (channel, source) in unused.map(|(channel, mirror)| (channel, mirror.source)).collect::<Vec<_>>()
         {
             self.mirrors.unsubscribed.remove(&channel);

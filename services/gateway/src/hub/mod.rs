@@ -79,6 +79,8 @@ pub struct Hub {
     streams: FxHashMap<StreamId, streams::Stream>,
     /// Streams that wait for a region.
     hungry: BTreeSet<StreamId>,
+    /// Streams with changes that they were not woken for.
+    awaiting_tick: Vec<StreamId>,
     looks: Vec<looking::Look>,
     clears: BTreeMap<u64, clearing::Clear>,
     resyncs: u64,
@@ -111,6 +113,7 @@ impl Hub {
             levels: objects::Levels::default(),
             streams: FxHashMap::default(),
             hungry: BTreeSet::new(),
+            awaiting_tick: Vec::new(),
             looks: Vec::new(),
             clears: BTreeMap::new(),
             resyncs: 0,
@@ -148,6 +151,7 @@ impl Hub {
     }
 
     pub fn handle_tick(&mut self) {
+        self.wake_streams_at_tick();
         self.publish_changes();
         self.retry();
         self.levels.next_turn();

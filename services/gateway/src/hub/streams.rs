@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use bytes::Bytes;
 use tonic::{Code, Status};
 use worldkeep_api::{
     Encoded,
@@ -25,6 +26,8 @@ use crate::revocations::{Credential, Revocations};
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 /// With this many requests unanswered, or answers unread, a stream is not read from.
 const MAX_OPEN_REQUESTS: usize = 4096;
+/// A client that was answered this lately is likely to act again at once.
+const BUSY_FOR: Duration = Duration::from_millis(50);
 const MAX_STREAMS: usize = 1 << 16;
 
 pub type StreamId = u64;
@@ -52,6 +55,10 @@ pub struct Stream {
     pub(super) objects: View,
     pub(super) outbox: Outbox,
     open_requests: usize,
+    /// When its last action was answered.
+    answered_at: Option<Duration>,
+    /// Whether it is in the hub's `awaiting_tick`.
+    awaits_tick: bool,
     /// Events were dropped, and the players have not been asked for again yet.
     pub(super) behind: bool,
     requests_ended: bool,
@@ -105,6 +112,8 @@ impl Hub {
             objects: View::default(),
             outbox: Outbox::default(),
             open_requests: 0,
+            answered_at: None,
+            awaits_tick: false,
             behind: false,
             requests_ended: false,
             end: None,
@@ -165,14 +174,11 @@ impl Hub {
     }
 
     pub fn answer_on_stream(&mut self, id: StreamId, tag: Option<u64>, answer: Result<Answer, Status>) {
-        let tagged = |tag, result| frames::result(v1::TaggedResult { tag, result: Some(result) });
-        let frame = match (tag, answer) {
-            (Some(tag), Ok(Answer::Acted(response))) => {
-                tagged(tag, tagged_result::Result::Response(response))
-            }
-            (Some(tag), Err(status)) => tagged(tag, tagged_result::Result::Failure(status.into())),
+        let result = match (tag, answer) {
+            (Some(_), Ok(Answer::Acted(response))) => tagged_result::Result::Response(response),
+            (Some(_), Err(status)) => tagged_result::Result::Failure(status.into()),
             (None, Ok(Answer::Moved(refused))) if refused.refusal() != v1::Refusal::Unspecified => {
-                frames::refused_move(refused)
+                return self.write_answer(id, |buffer| frames::put_refused_move(buffer, &refused));
             }
             (None, Err(status)) if status.code() == Code::NotFound => {
                 return self.end_stream(id, Some(status));
@@ -188,7 +194,17 @@ impl Hub {
                 return;
             }
         };
-        self.push(id, Part::Answer(frame));
+        let result = v1::TaggedResult { tag: tag.unwrap_or_default(), result: Some(result) };
+        self.write_answer(id, |buffer| frames::put_result(buffer, &result));
+    }
+
+    fn write_answer(&mut self, id: StreamId, write: impl FnOnce(&mut Vec<u8>)) {
+        let now = self.now;
+        self.feed(id, false, |stream| {
+            stream.outbox.write_answer(write);
+            stream.answered_at = Some(now);
+            stream.wake();
+        });
     }
 
     /// Stops feeding a stream. The client still gets what is in its outbox, and then `error`.
@@ -232,12 +248,51 @@ impl Hub {
     }
 
     pub(super) fn push(&mut self, id: StreamId, part: Part) {
-        let Some(stream) = self.streams.get_mut(&id).filter(|stream| stream.is_open()) else { return };
-        if stream.behind && part.is_change() {
-            return;
+        self.feed(id, part.is_change(), |stream| {
+            stream.outbox.push(part);
+            stream.wake();
+        });
+    }
+
+    pub(super) fn push_player_change(&mut self, id: StreamId, change: &[u8]) {
+        self.feed(id, true, |stream| {
+            stream.outbox.write_change(|buffer| frames::put_player_change(buffer, change));
+            stream.wake();
+        });
+    }
+
+    /// A write costs the same whatever it holds. So for a busy client these wait for its next answer, or else
+    /// for the next tick.
+    pub(super) fn push_region_changes(&mut self, id: StreamId, changes: &Bytes) {
+        let (now, mut newly_waits) = (self.now, false);
+        self.feed(id, true, |stream| {
+            stream.outbox.share_change(changes);
+            let is_busy =
+                stream.open_requests > 0 || stream.answered_at.is_some_and(|at| now < at + BUSY_FOR);
+            if is_busy && stream.outbox.is_short() {
+                newly_waits = !std::mem::replace(&mut stream.awaits_tick, true);
+            } else {
+                stream.wake();
+            }
+        });
+        self.awaiting_tick.extend(newly_waits.then_some(id));
+    }
+
+    pub(super) fn wake_streams_at_tick(&mut self) {
+        for id in self.awaiting_tick.drain(..) {
+            if let Some(stream) = self.streams.get_mut(&id) {
+                stream.awaits_tick = false;
+                if !stream.outbox.is_empty() {
+                    stream.wake();
+                }
+            }
         }
-        stream.outbox.push(part);
-        stream.wake();
+    }
+
+    fn feed(&mut self, id: StreamId, is_change: bool, fill: impl FnOnce(&mut Stream)) {
+        let takes_it = |stream: &&mut Stream| stream.is_open() && !(stream.behind && is_change);
+        let Some(stream) = self.streams.get_mut(&id).filter(takes_it) else { return };
+        fill(stream);
         if stream.outbox.is_over_limit() {
             self.resynchronise(id);
         }

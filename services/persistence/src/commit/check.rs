@@ -26,7 +26,11 @@ pub fn batch(batch: &CommitRequest) -> Result<()> {
             "players and keys must be 1 to {MAX_NAME_BYTES} bytes long"
         )));
     }
-    let written = batch.ground.iter().filter_map(|row| Some(row.ground.as_ref()?.item.as_ref()?.id));
+    let written = batch
+        .ground
+        .iter()
+        .chain(&batch.ground_added)
+        .filter_map(|row| Some(row.ground.as_ref()?.item.as_ref()?.id));
     each_once("ground item", written.chain(distinct(&batch.ground_removed)))?;
     each_once("entity", batch.entities.iter().map(|row| row.id).chain(distinct(&batch.entities_removed)))?;
     each_once("region", batch.regions.iter().map(|row| (row.map_id, row.region)))?;

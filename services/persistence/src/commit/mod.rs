@@ -8,6 +8,7 @@ mod writes;
 
 pub use questions::reserve_ids;
 use tokio::time::Instant;
+use tonic::Code;
 use worldkeep_api::internal::{CommitRequest, CommitResponse, CommitStatus};
 use worldkeep_runtime::telemetry::{self, Spans, metrics::persistence as metrics};
 
@@ -16,7 +17,7 @@ use crate::{Planner, Result, entities, leases, loads};
 
 pub async fn commit(planner: &Planner, batch: &CommitRequest) -> Result<CommitResponse> {
     let (began, spans) = (Instant::now(), Spans::resume("persistence.commit", &batch.traces));
-    let answer = telemetry::within(spans.first(), transact(planner, batch, &spans)).await;
+    let answer = telemetry::within(spans.first(), write(planner, batch, &spans)).await;
     match &answer {
         Ok(_) => metrics::COMMIT_TIME.observe_time(began.elapsed()),
         Err(_) => metrics::COMMIT_FAILURES.add(1),
@@ -30,6 +31,18 @@ pub async fn commit(planner: &Planner, batch: &CommitRequest) -> Result<CommitRe
         span.scope(|| tracing::debug!(lease = batch.lease, batch = batch.batch, "answered a batch"));
     }
     answer
+}
+
+/// A row that someone put in behind the shard's back must not make a batch impossible, so it is replaced.
+async fn write(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<CommitResponse> {
+    match transact(planner, batch, spans).await {
+        Err(status) if status.code() == Code::InvalidArgument && !batch.ground_added.is_empty() => {
+            let mut replacing = batch.clone();
+            replacing.ground.append(&mut replacing.ground_added);
+            transact(planner, &replacing, spans).await
+        }
+        answer => answer,
+    }
 }
 
 async fn transact(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<CommitResponse> {

@@ -10,7 +10,8 @@ use crate::{Result, database::Sql, entities, ground, set_aside};
 
 /// No two of these touch one row, so they run together.
 pub fn rows(batch: &CommitRequest) -> Result<Vec<Sql<'_>>> {
-    let mut statements = vec![ground::upsert(&batch.ground)?, regions(batch), records(batch), keys(batch)];
+    let mut statements = vec![ground::upsert(&batch.ground)?, ground::insert(&batch.ground_added)?];
+    statements.extend([regions(batch), records(batch), keys(batch)]);
     statements.extend(ground::delete(&batch.ground_removed));
     statements.push(entities::upsert(&batch.entities));
     statements.extend(entities::delete(&batch.entities_removed));

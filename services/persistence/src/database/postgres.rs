@@ -257,14 +257,12 @@ impl Rendered {
             match piece {
                 Piece::Text(text) => self.text += text,
                 Piece::Value(index) => self.text += &format!("${}", first_value + index),
+                // In FROM, UNNEST would first copy each array into a table of its own.
                 Piece::Rows => {
-                    let (arrays, names): (Vec<_>, Vec<_>) = sql
-                        .columns
-                        .iter()
-                        .zip(first_column..)
-                        .map(|((name, _), n)| (format!("${n}"), *name))
-                        .unzip();
-                    self.text += &format!("UNNEST({}) AS given ({})", arrays.join(", "), names.join(", "));
+                    let columns = sql.columns.iter().zip(first_column..);
+                    let columns =
+                        Vec::from_iter(columns.map(|((name, _), n)| format!("UNNEST(${n}) AS {name}")));
+                    self.text += &format!("(SELECT {}) AS given", columns.join(", "));
                 }
                 Piece::In => self.text += "= ANY",
                 Piece::Now => self.text += "(date_part('epoch', statement_timestamp()) * 1000)::BIGINT",

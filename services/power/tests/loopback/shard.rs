@@ -11,6 +11,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 use worldkeep_api::{
     internal::{self, command, notice, shard_service_server::ShardService},
+    packed::{Packed, unpack},
     routes::{Channel, LeaseId, RegionKey},
     v1,
 };
@@ -35,7 +36,8 @@ pub struct Link {
 
 impl Link {
     pub fn send(&self, notices: impl IntoIterator<Item = notice::Kind>) {
-        let notices = notices.into_iter().map(|kind| internal::Notice { kind: Some(kind) }).collect();
+        let notices =
+            Packed::of(notices.into_iter().map(|kind| internal::Notice { kind: Some(kind) })).into();
         if !self.silent {
             let _ = self.batches.send(Ok(internal::LinkResponse { notices, farewell: false }));
         }
@@ -117,10 +119,10 @@ impl State {
     }
 
     /// Runs a batch and answers it, unless the link was cut.
-    fn run(&mut self, id: usize, commands: Vec<internal::Command>) -> Option<()> {
+    fn run(&mut self, id: usize, commands: &[u8]) -> Option<()> {
         let link = self.links.iter().position(|link| link.id == id)?;
         let mut notices = Vec::new();
-        for command in commands {
+        for command in unpack::<internal::Command>(commands) {
             match command.kind.unwrap() {
                 command::Kind::Subscribe(known) => notices.extend(self.subscribe(link, known)),
                 command::Kind::Unsubscribe(at) => {
@@ -151,11 +153,11 @@ impl ShardService for Cluster {
         state.linked.push(lease);
         state.links.push(Link { id, lease, subscribed: BTreeSet::new(), silent: false, batches });
         tokio::spawn(async move {
-            while cluster.state().run(id, commands).is_some() {
+            while cluster.state().run(id, &commands).is_some() {
                 commands = match time::timeout(Duration::from_millis(500), incoming.message()).await {
                     Ok(Ok(Some(batch))) => batch.commands,
                     Ok(_) => break,
-                    Err(_) => Vec::new(),
+                    Err(_) => Default::default(),
                 };
             }
             cluster.state().links.retain(|link| link.id != id);

@@ -15,7 +15,7 @@ use worldkeep_world::{
     space::RegionId,
 };
 
-use super::{Origin, Output, Shard, batch::Author, sessions::Job};
+use super::{Origin, Shard, batch::Author, sessions::Job};
 use crate::{record::Record, senders::Turn};
 
 /// Why an action cannot run here yet.
@@ -31,14 +31,10 @@ type Verdict = (Result<Effects, Refusal>, Option<RegionId>);
 
 impl Shard {
     pub(super) fn act(&mut self, job: Job, act: &internal::Act, first_outcome: Option<v1::Outcome>) {
-        let (to, outputs) = (job.to, self.outputs.len());
-        let is_traced = self.traces.advance(to, "shard.run").is_some();
+        let to = job.to;
+        self.traces.advance(to, "shard.run");
         self.take_turn(job, act, first_outcome);
-        // Only a bounce leaves before the commit.
-        if is_traced && !self.outputs.range(outputs..).any(|output| matches!(output, Output::Notify(..))) {
-            self.traces.advance(to, "shard.wait_for_commit");
-            self.batch.traced.push(to);
-        }
+        self.traces.advance(to, "shard.wait_for_commit");
     }
 
     fn take_turn(&mut self, mut job: Job, act: &internal::Act, first_outcome: Option<v1::Outcome>) {
@@ -51,7 +47,7 @@ impl Shard {
         let (outcome, repeated) = match job.record().senders.turn(sender, sequence) {
             Turn::TooOld => return self.batch.reply(to, refuse(v1::Refusal::SequenceTooOld)),
             Turn::Gap { expected } => return self.batch.reply(to, reply::Kind::ExpectedSequence(expected)),
-            Turn::Repeat(first) => (first.clone(), true),
+            Turn::Repeat(first) => (first, true),
             Turn::Run => {
                 let repeated = first_outcome.is_some();
                 let outcome = first_outcome.map(|first| v1::Outcome { sequence, ..first });

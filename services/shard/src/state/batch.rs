@@ -5,11 +5,11 @@ use std::{
     time::Duration,
 };
 
-use prost::Message;
 use worldkeep_api::{
     internal::{self, notice, reply},
+    packed::Packed,
     routes::RegionKey,
-    stored,
+    stored::LedgerWriter,
 };
 use worldkeep_runtime::telemetry::metrics::shard as metrics;
 use worldkeep_world::{
@@ -19,7 +19,7 @@ use worldkeep_world::{
     time::MapTime,
 };
 
-use super::{Origin, Output, ReplyTo, observing::Traces};
+use super::{LinkId, Origin, Output, ReplyTo, observing::Traces};
 
 /// A batch is cut after the action that takes it past this.
 const BATCH_BYTES: usize = 2 << 20;
@@ -41,12 +41,15 @@ pub struct Batch {
     /// How many actions ran in it.
     pub actions: u64,
     /// Those whose replies wait in it, and are traced.
-    pub traced: Vec<ReplyTo>,
-    /// The last state of each ground item that changed; `None` if it left the ground.
-    ground: BTreeMap<u64, Option<internal::GroundRow>>,
-    /// The same for entities; `None` if it was destroyed.
+    traced: Vec<ReplyTo>,
+    /// Each change of a ground item, in order; `None` if it left the ground.
+    ground: Vec<(u64, Option<internal::GroundRow>)>,
+    /// The last state of each entity that changed; `None` if it was destroyed.
     entities: BTreeMap<u64, Option<internal::EntityRow>>,
-    ledger: Vec<internal::LedgerEntry>,
+    ledger: LedgerWriter,
+    /// The last entry of `ledger`, whose buffers the next one takes over.
+    entry: internal::LedgerEntry,
+    notices: BTreeMap<LinkId, Packed>,
     after_commit: Vec<Output>,
     /// An estimate of the memory it holds. A batch with none has nothing to commit.
     bytes: usize,
@@ -87,11 +90,11 @@ impl Batch {
     }
 
     pub fn notify(&mut self, to: Origin, kind: notice::Kind) {
-        self.bytes += kind.encoded_len();
-        self.after_commit(Output::Notify(to.link, kind));
+        self.bytes += self.notices.entry(to.link).or_default().push(&internal::Notice { kind: Some(kind) });
     }
 
     pub fn reply(&mut self, to: ReplyTo, kind: reply::Kind) {
+        self.traced.extend(to.is_traced.then_some(to));
         self.notify(to.origin, to.notice(kind));
     }
 
@@ -102,15 +105,14 @@ impl Batch {
         self.bytes += effects.moves.len() * MOVE_BYTES;
         let is_on_ground =
             |step: &ItemMove| [step.from, step.to].iter().any(|place| matches!(place, Place::Ground(_)));
-        self.ledger.push(internal::LedgerEntry {
-            map_id,
-            time_ms: time.0,
-            player: author.player.to_owned(),
-            sender: author.sender.to_owned(),
-            sequence: author.sequence,
-            moves: effects.moves.iter().map(Into::into).collect(),
-            position: author.position.filter(|_| !effects.moves.iter().all(is_on_ground)).map(Into::into),
-        });
+        let entry = &mut self.entry;
+        (entry.map_id, entry.time_ms, entry.sequence) = (map_id, time.0, author.sequence);
+        author.player.clone_into(&mut entry.player);
+        author.sender.clone_into(&mut entry.sender);
+        entry.moves.clear();
+        entry.moves.extend(effects.moves.iter().map(internal::LedgerMove::from));
+        entry.position = author.position.filter(|_| !effects.moves.iter().all(is_on_ground)).map(Into::into);
+        self.ledger.push(entry);
     }
 
     pub fn write_entity(&mut self, id: EntityId, row: Option<internal::EntityRow>) {
@@ -123,10 +125,10 @@ impl Batch {
             match change {
                 GroundChange::Added { item, .. } => {
                     let row = internal::GroundRow::new(key, item);
-                    self.bytes += row.encoded_len();
-                    self.ground.insert(item.item.id.0, Some(row));
+                    self.bytes += MESSAGE_BYTES + item.item.state.len();
+                    self.ground.push((item.item.id.0, Some(row)));
                 }
-                GroundChange::Removed { item, .. } => drop(self.ground.insert(item.0, None)),
+                GroundChange::Removed { item, .. } => self.ground.push((item.0, None)),
                 GroundChange::Cleared { items } => {
                     self.ground.extend(items.iter().map(|item| (item.0, None)))
                 }
@@ -147,7 +149,7 @@ pub struct Sealed {
     pub wants_arrivals: bool,
     pub began: Duration,
     actions: u64,
-    traced: Vec<ReplyTo>,
+    pub traced: Vec<ReplyTo>,
 }
 
 /// Sealed batches, in order. One commits at a time.
@@ -170,7 +172,7 @@ impl Pipeline {
         self.sealed.len() >= MAX_WAITING_BATCHES
     }
 
-    pub fn push(&mut self, lease: u64, batch: Batch) {
+    pub fn push(&mut self, lease: u64, mut batch: Batch) {
         metrics::BATCH_BYTES.observe(batch.bytes as u64);
         if batch.actions > 0 {
             metrics::ACTIONS.add(batch.actions);
@@ -181,21 +183,19 @@ impl Pipeline {
             lease,
             batch: self.last_number,
             regions: batch.regions.into_values().collect(),
-            ledger: stored::encode_ledger(batch.ledger),
+            ledger: batch.ledger.finish(),
             ..batch.request
         };
-        for (id, row) in batch.ground {
-            match row {
-                Some(row) => request.ground.push(row),
-                None => request.ground_removed.push(id),
-            }
-        }
+        merge_ground(batch.ground, &mut request);
         for (id, row) in batch.entities {
             match row {
                 Some(row) => request.entities.push(row),
                 None => request.entities_removed.push(id),
             }
         }
+        batch
+            .after_commit
+            .extend(batch.notices.into_iter().map(|(link, notices)| Output::Notify(link, notices)));
         self.sealed.push_back(Sealed {
             after_commit: batch.after_commit,
             released_records: request.released_records.clone(),
@@ -220,5 +220,20 @@ impl Pipeline {
 
     pub fn handle_committed(&mut self) -> Sealed {
         self.sealed.pop_front().expect("only a batch that was sent is answered")
+    }
+}
+
+/// Leaves one write for each item, by rising id. One whose first change put it on the ground has no row yet.
+fn merge_ground(mut changes: Vec<(u64, Option<internal::GroundRow>)>, request: &mut internal::CommitRequest) {
+    let mut order = Vec::from_iter(changes.iter().enumerate().map(|(index, &(id, _))| (id, index)));
+    order.sort_unstable();
+    for of_item in order.chunk_by(|one, next| one.0 == next.0) {
+        let ((id, first), (_, last)) = (of_item[0], of_item[of_item.len() - 1]);
+        let had_row = changes[first].1.is_none();
+        match (had_row, changes[last].1.take()) {
+            (true, Some(row)) => request.ground.push(row),
+            (false, Some(row)) => request.ground_added.push(row),
+            (_, None) => request.ground_removed.push(id),
+        }
     }
 }

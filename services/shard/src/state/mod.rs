@@ -32,6 +32,7 @@ use std::{
 use rand::SeedableRng;
 use worldkeep_api::{
     internal::{self, command, notice, reply},
+    packed::Packed,
     routes::{LeaseId, MapId, RegionKey, RouteTable},
 };
 use worldkeep_runtime::telemetry::metrics::shard as metrics;
@@ -75,6 +76,7 @@ pub struct Origin {
 pub struct ReplyTo {
     origin: Origin,
     ticket: u64,
+    is_traced: bool,
 }
 
 impl ReplyTo {
@@ -83,9 +85,8 @@ impl ReplyTo {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly all are notices")]
 pub enum Output {
-    Notify(LinkId, notice::Kind),
+    Notify(LinkId, Packed),
     AnswerAsk(AskId, internal::ReleaseResponse),
     /// Ask a record's holder for it, and then call `handle_peer_answer`. There is no address if the
     /// holder is not in the routes.
@@ -204,9 +205,9 @@ impl Shard {
     }
 
     pub fn handle_command(&mut self, origin: Origin, command: internal::Command) {
-        let to = ReplyTo { origin, ticket: command.ticket };
+        let mut to = ReplyTo { origin, ticket: command.ticket, is_traced: false };
         if let Some(command::Kind::Record(command)) = &command.kind {
-            self.traces.handle_command(self.lease, to, command);
+            to.is_traced = self.traces.handle_command(self.lease, to, command);
         }
         match command.kind {
             Some(command::Kind::Subscribe(at)) => self.subscribe(origin, at),
@@ -229,6 +230,7 @@ impl Shard {
         self.meter.note_lag(self.now - sealed.began);
         metrics::COMMIT_LAG.observe_time(self.now - sealed.began);
         self.outputs.extend(sealed.after_commit);
+        sealed.traced.iter().for_each(|&to| self.traces.handle_reply(to));
         if sealed.wanted_ids > 0 {
             self.ids.add_block(response.first_id..response.first_id + sealed.wanted_ids);
             self.ids_asked = false;
@@ -254,7 +256,7 @@ impl Shard {
     }
 
     pub fn poll_output(&mut self) -> Option<Output> {
-        self.outputs.pop_front().inspect(|output| self.traces.handle_output(output))
+        self.outputs.pop_front()
     }
 
     /// The next batch to commit. While one is on its way the next gathers; an idle shard commits at once.
@@ -291,9 +293,14 @@ impl Shard {
         self.pipeline.push(self.lease, batch);
     }
 
-    /// A bounce reflects nothing, so it does not wait for a commit.
+    /// Only for what reflects no change, and so need not wait for a commit.
+    fn notify_at_once(&mut self, to: Origin, kind: notice::Kind) {
+        self.outputs.push_back(Output::Notify(to.link, Packed::of([internal::Notice { kind: Some(kind) }])));
+    }
+
     fn bounce(&mut self, to: ReplyTo, bounce: internal::Bounce) {
-        self.outputs.push_back(Output::Notify(to.origin.link, to.notice(reply::Kind::Bounce(bounce))));
+        self.traces.handle_bounce(to);
+        self.notify_at_once(to.origin, to.notice(reply::Kind::Bounce(bounce)));
     }
 
     fn bounce_overloaded(&mut self, to: ReplyTo) {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use worldkeep_api::{
-    internal::{self, notice, record_command::Kind},
+    internal::{self, record_command::Kind},
     routes::LeaseId,
 };
 use worldkeep_runtime::telemetry::{Service, Share, Span, metrics::shard as metrics};
 
-use super::{LinkId, Output, ReplyTo, Shard, leaving::Phase};
+use super::{LinkId, ReplyTo, Shard, leaving::Phase};
 
 /// Bounds persistence's work for a batch that has gathered for long, and is repeated.
 const MAX_TRACES_PER_COMMIT: usize = 128;
@@ -63,19 +63,19 @@ struct Traced {
 }
 
 impl Traces {
-    pub fn handle_command(&mut self, lease: LeaseId, to: ReplyTo, command: &internal::RecordCommand) {
-        if let Some(Kind::Act(act)) = &command.kind
-            && let Some(whole) = Span::resume("shard.act", &act.trace)
-        {
-            whole.note("worldkeep.lease", lease.to_string());
-            let stage = whole.child("shard.wait_for_record");
-            self.0.insert((to.origin.link, to.ticket), Traced { stage, whole });
-        }
+    /// Returns whether the command is traced.
+    pub fn handle_command(&mut self, lease: LeaseId, to: ReplyTo, command: &internal::RecordCommand) -> bool {
+        let Some(Kind::Act(act)) = &command.kind else { return false };
+        let Some(whole) = Span::resume("shard.act", &act.trace) else { return false };
+        whole.note("worldkeep.lease", lease.to_string());
+        let stage = whole.child("shard.wait_for_record");
+        self.0.insert((to.origin.link, to.ticket), Traced { stage, whole });
+        true
     }
 
     /// Ends a traced action's stage, and begins the next.
     pub fn advance(&mut self, to: ReplyTo, stage: &'static str) -> Option<&Span> {
-        let traced = self.0.get_mut(&(to.origin.link, to.ticket))?;
+        let traced = to.is_traced.then(|| self.0.get_mut(&(to.origin.link, to.ticket)))??;
         traced.stage = traced.whole.child(stage);
         Some(&traced.stage)
     }
@@ -92,12 +92,12 @@ impl Traces {
         contexts
     }
 
-    /// Ends the spans of the action that `output` answers, if it is a traced one.
-    pub fn handle_output(&mut self, output: &Output) {
-        if let Output::Notify(link, notice::Kind::Reply(reply)) = output
-            && let Some(traced) = self.0.remove(&(*link, reply.ticket))
-            && matches!(reply.kind, Some(internal::reply::Kind::Bounce(_)))
-        {
+    pub fn handle_reply(&mut self, to: ReplyTo) {
+        self.0.remove(&(to.origin.link, to.ticket));
+    }
+
+    pub fn handle_bounce(&mut self, to: ReplyTo) {
+        if let Some(traced) = self.0.remove(&(to.origin.link, to.ticket)) {
             traced.whole.note("worldkeep.bounced", true);
         }
     }

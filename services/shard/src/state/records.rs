@@ -90,7 +90,7 @@ impl Held {
     }
 
     fn encode_into(&mut self, player: &str, batch: &mut Batch) {
-        if let (true, Some(record)) = (std::mem::take(&mut self.in_batch), &mut self.record) {
+        if let (true, Some(record)) = (std::mem::take(&mut self.in_batch), &self.record) {
             let row = record.row(player);
             self.stored = row.record.clone();
             batch.request.records.push(row);

@@ -2,7 +2,7 @@
 
 use worldkeep_api::{internal::notice, routes::Channel, v1};
 
-use super::{LinkId, Origin, Output, Shard};
+use super::{LinkId, Origin, Shard};
 
 /// One layer of a held region.
 #[derive(Default)]
@@ -15,12 +15,12 @@ impl Shard {
     pub(super) fn subscribe(&mut self, origin: Origin, known: v1::RegionVersion) {
         if let Some(channel) = Channel::of(&known).filter(|channel| self.routes.is_beyond(channel.key)) {
             let empty = v1::RegionSnapshot { at: Some(channel.at(0, 1)), pieces: 1, ..Default::default() };
-            return self.outputs.push_back(Output::Notify(origin.link, notice::Kind::RegionSnapshot(empty)));
+            return self.notify_at_once(origin, notice::Kind::RegionSnapshot(empty));
         }
         let Some(channel) =
             Channel::of(&known).filter(|channel| !self.is_overloaded() && self.prepare(channel.key))
         else {
-            return self.outputs.push_back(Output::Notify(origin.link, notice::Kind::RegionGone(known)));
+            return self.notify_at_once(origin, notice::Kind::RegionGone(known));
         };
         let held = self.held(channel.key).expect("a prepared region is held");
         let published = &mut held.layers[channel.layer as usize];

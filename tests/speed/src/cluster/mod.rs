@@ -1,6 +1,7 @@
 //! Worldkeep as it is deployed: each service a process, with tokens, Redis, traces and metrics.
 
 mod client;
+mod http2;
 mod populate;
 mod seating;
 mod stream;
