@@ -5,10 +5,11 @@ use std::{sync::Arc, time::Duration};
 use futures::{StreamExt, stream};
 use tokio::{
     sync::mpsc,
+    task::yield_now,
     time::{sleep, timeout},
 };
 use tonic::Status;
-use worldkeep_api::{internal, routes::RouteTable};
+use worldkeep_api::{internal, packed::unpack, routes::RouteTable};
 use worldkeep_runtime::{
     Host,
     auth::Secret,
@@ -19,6 +20,8 @@ use crate::{hub::LinkId, shared::Shared};
 
 /// A shard speaks twice a second, so this much silence means that the link is dead.
 const SILENCE: Duration = Duration::from_secs(3);
+/// An action has three.
+const NOTICES_PER_TURN: usize = 192;
 const QUIET_FAILURES: u32 = 4;
 const RETRY_DELAY: Duration = Duration::from_millis(100);
 
@@ -75,11 +78,24 @@ async fn run(
             }
             Ok(Ok(Some(batch))) if hub.lock().is_current(link) => {
                 heard();
-                hub.lock().handle_notices(link, &batch.notices);
+                hand_over(hub, link, &batch.notices).await;
             }
             Ok(Ok(_)) => return Status::unavailable("its lease has ended"),
             Ok(Err(status)) => return status,
             Err(_) => return Status::unavailable(format!("it was silent for {SILENCE:?}")),
         }
+    }
+}
+
+/// Clients are served between turns. Their next requests then reach the shard while the rest of a large batch
+/// is answered, so that the gateway and the database work at the same time.
+async fn hand_over(hub: &Shared, link: LinkId, packed: &[u8]) {
+    let mut notices = unpack(packed).peekable();
+    loop {
+        hub.lock().handle_notices(link, notices.by_ref().take(NOTICES_PER_TURN));
+        if notices.peek().is_none() || !hub.lock().is_current(link) {
+            return;
+        }
+        yield_now().await;
     }
 }

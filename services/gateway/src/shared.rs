@@ -5,12 +5,14 @@ use std::{
     time::Duration,
 };
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::hub::Hub;
 
 /// Other players' events are gathered for this long. A player's own replies never wait for it.
 const TICK: Duration = Duration::from_millis(50);
+/// The writes that a tick causes are spread over its slices, so that no reply waits behind all of them.
+const SLICE: Duration = Duration::from_millis(2);
 
 /// No one waits while holding the lock.
 #[derive(Clone)]
@@ -29,8 +31,13 @@ impl Shared {
 
     pub async fn tick_forever(self) {
         loop {
-            sleep(TICK).await;
+            let next_tick = Instant::now() + TICK;
             self.lock().handle_tick();
+            let slices_left = || (next_tick - Instant::now()).div_duration_f32(SLICE) as usize;
+            while self.lock().wake_watchers(slices_left()) {
+                sleep(SLICE).await;
+            }
+            sleep_until(next_tick).await;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    iter,
     sync::Arc,
     time::Duration,
 };
@@ -10,6 +11,7 @@ use bytes::Bytes;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use tokio::{
     sync::{mpsc, oneshot},
+    task,
     time::{self, Instant},
 };
 use tonic::Status;
@@ -38,7 +40,8 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 const REJOIN_DELAY: Duration = Duration::from_millis(200);
 /// How long a shard that has stopped waits for its gateways to hear so.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
-const CALLS_PER_TURN: usize = 256;
+/// After so many, the answer to a commit and the next batch get their turn on the network.
+const COMMAND_BYTES_PER_TURN: usize = 8 << 10;
 
 type Notices = mpsc::Sender<Result<internal::LinkResponse, Status>>;
 
@@ -173,8 +176,8 @@ impl<'a> Tenure<'a> {
         let began = Instant::now();
         let mut tick = std::pin::pin!(time::sleep_until(began));
         let mut next_heartbeat = began;
-        let mut calls = Vec::new();
         while !self.shard.has_stopped() {
+            let mut turn_is_over = false;
             tokio::select! {
                 biased;
                 Some(done) = self.jobs.next() => {
@@ -202,12 +205,15 @@ impl<'a> Tenure<'a> {
                         News::Edited(revision) => self.shard.handle_edit(id, &revision),
                     }
                 }
-                1.. = inbox.recv_many(&mut calls, CALLS_PER_TURN) => {
+                Some(call) = inbox.recv() => {
                     self.shard.handle_time(began.elapsed());
-                    calls.drain(..).for_each(|call| self.handle_call(call));
+                    turn_is_over = self.handle_calls(call, inbox);
                 }
             }
             self.carry_out(&feed);
+            if turn_is_over {
+                task::yield_now().await;
+            }
         }
         let _ = time::timeout(FAREWELL_TIMEOUT, self.say_farewell(inbox)).await;
         Ok(())
@@ -233,6 +239,19 @@ impl<'a> Tenure<'a> {
     fn handle_routes(&mut self, routes: Arc<RouteTable>) {
         self.peers.retain(|address, _| routes.shards.values().any(|live| live == address));
         self.shard.handle_routes(routes);
+    }
+
+    /// Handles those that wait, so that they share a batch. Says whether that used up a turn.
+    fn handle_calls(&mut self, first: Call, inbox: &mut mpsc::Receiver<Call>) -> bool {
+        let mut bytes = 0;
+        for call in iter::once(first).chain(iter::from_fn(|| inbox.try_recv().ok())) {
+            bytes += if let Call::Commands(_, commands) = &call { commands.len() } else { size_of::<Call>() };
+            self.handle_call(call);
+            if bytes >= COMMAND_BYTES_PER_TURN {
+                return true;
+            }
+        }
+        false
     }
 
     fn handle_call(&mut self, call: Call) {

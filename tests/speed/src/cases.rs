@@ -12,6 +12,8 @@ use crate::{
 };
 
 const ITEMS_PER_PLAYER: usize = 100;
+/// A player drops an item 16 actions after taking it, so the two never share a commit.
+const CARRIED: usize = 8;
 /// The large world has so many times the items, and the crowd so many times the players.
 pub const GROWTH: usize = 10;
 const ONE_IN_FLIGHT: Pace = Pace::Flat { in_flight: 1 };
@@ -31,6 +33,8 @@ pub enum Case {
     Players,
     /// 8 connections, with 8 actions in flight for each player
     GameServers,
+    /// The same, but each item is dropped straight after it is taken, so most pairs write one row
+    QuickHands,
     /// Players who are offered half of P's rate
     HalfRate,
     /// Players on two shards, with one action in ten crossing between them
@@ -73,15 +77,21 @@ pub struct Bench {
 
 impl Bench {
     pub fn layout(&self, case: Case) -> Layout {
-        let usual =
-            Layout { kind: Kind::Spread, players: self.players, items: self.players * ITEMS_PER_PLAYER };
+        let usual = Layout {
+            kind: Kind::Spread,
+            players: self.players,
+            items: self.players * ITEMS_PER_PLAYER,
+            carried: CARRIED,
+        };
         match case {
             Case::TwoShards => Layout { kind: Kind::OnBorders, ..usual },
             Case::PostgresContended | Case::Contended => Layout {
                 kind: Kind::Contended,
                 players: usual.players / 5,
                 items: 100 + usual.players * 2 / 5,
+                ..usual
             },
+            Case::QuickHands => Layout { carried: 0, ..usual },
             Case::LargeWorld => Layout { items: usual.items * GROWTH, ..usual },
             Case::Crowd => Layout { players: usual.players * GROWTH, ..usual },
             _ => usual,
@@ -111,7 +121,9 @@ impl Bench {
             Case::Players | Case::TwoShards | Case::Contended | Case::LargeWorld => {
                 self.play(case, Seating::Players, ONE_IN_FLIGHT).await
             }
-            Case::GameServers => self.play(case, Seating::GameServers(8), Pace::Flat { in_flight: 8 }).await,
+            Case::GameServers | Case::QuickHands => {
+                self.play(case, Seating::GameServers(8), Pace::Flat { in_flight: 8 }).await
+            }
             Case::HalfRate => self.play(case, Seating::Players, half_rate()).await,
             Case::Crowd => {
                 let (action_interval, move_interval) =

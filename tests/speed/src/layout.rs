@@ -26,6 +26,8 @@ pub struct Layout {
     pub kind: Kind,
     pub players: usize,
     pub items: usize,
+    /// How many items a player keeps, besides the one that they are about to drop.
+    pub carried: usize,
 }
 
 impl Layout {

@@ -7,8 +7,6 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::layout::{CRATES, Kind, Layout};
 
-/// A player drops an item 16 actions after taking it, so the two never cancel out within a commit.
-const CARRIED: usize = 8;
 /// On a border, one take in so many is from the far side. With the way back, that is one action in so many.
 const TAKES_PER_CROSSING: usize = 10;
 const KEPT_IN_CRATE: usize = 5;
@@ -69,8 +67,8 @@ impl Work {
             let take = || Deed::Take { item: pile[self.rng.random_range(0..pile.len())], plot: home };
             return player.plan.take().unwrap_or_else(take);
         }
-        if player.carried.len() > CARRIED {
-            return Deed::Drop { item: player.carried.pop_front().expect("there are several") };
+        if player.carried.len() > self.layout.carried {
+            return Deed::Drop { item: player.carried.pop_front().expect("there is one") };
         }
         player.takes += 1;
         let crosses = self.layout.kind == Kind::OnBorders && player.takes.is_multiple_of(TAKES_PER_CROSSING);

@@ -7,13 +7,14 @@ use std::{
 
 use worldkeep_api::{
     internal::{self, command, notice},
-    packed::{Packed, unpack},
+    packed::Packed,
     routes::{LeaseId, RegionKey},
 };
 
 use super::{Hub, Waiter};
 
-const MESSAGE_BYTES: usize = 1 << 20;
+/// A shard can start on one message while the next is on its way.
+const MESSAGE_BYTES: usize = 16 << 10;
 
 /// One attempt to stay linked to a lease.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +60,7 @@ impl Hub {
         Poll::Ready(Some(internal::LinkRequest { commands: commands.into(), ..Default::default() }))
     }
 
-    pub fn handle_notices(&mut self, id: LinkId, notices: &[u8]) {
+    pub fn handle_notices(&mut self, id: LinkId, notices: impl Iterator<Item = internal::Notice>) {
         let Some(link) = self.links.get_mut(&id.lease).filter(|link| link.attempt == id.attempt) else {
             return;
         };
@@ -68,7 +69,7 @@ impl Hub {
             self.doubt_players();
             self.retry();
         }
-        for kind in unpack(notices).filter_map(|notice: internal::Notice| notice.kind) {
+        for kind in notices.filter_map(|notice| notice.kind) {
             match kind {
                 notice::Kind::Reply(reply) => self.handle_reply(id.lease, reply),
                 notice::Kind::RegionChange(change) => self.handle_region_change(id.lease, &change),

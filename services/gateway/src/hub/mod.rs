@@ -16,6 +16,7 @@ mod mirrors;
 mod objects;
 mod observing;
 mod outbox;
+mod pacing;
 mod players;
 mod replies;
 mod streams;
@@ -79,8 +80,7 @@ pub struct Hub {
     streams: FxHashMap<StreamId, streams::Stream>,
     /// Streams that wait for a region.
     hungry: BTreeSet<StreamId>,
-    /// Streams with changes that they were not woken for.
-    awaiting_tick: Vec<StreamId>,
+    watchers: pacing::Watchers,
     looks: Vec<looking::Look>,
     clears: BTreeMap<u64, clearing::Clear>,
     resyncs: u64,
@@ -113,7 +113,7 @@ impl Hub {
             levels: objects::Levels::default(),
             streams: FxHashMap::default(),
             hungry: BTreeSet::new(),
-            awaiting_tick: Vec::new(),
+            watchers: pacing::Watchers::default(),
             looks: Vec::new(),
             clears: BTreeMap::new(),
             resyncs: 0,
@@ -151,7 +151,7 @@ impl Hub {
     }
 
     pub fn handle_tick(&mut self) {
-        self.wake_streams_at_tick();
+        self.watchers.handle_tick();
         self.publish_changes();
         self.retry();
         self.levels.next_turn();

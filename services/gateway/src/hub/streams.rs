@@ -7,7 +7,6 @@ use std::{
     time::Duration,
 };
 
-use bytes::Bytes;
 use tonic::{Code, Status};
 use worldkeep_api::{
     Encoded,
@@ -20,14 +19,13 @@ use super::{
     Answer, Hub, frames,
     objects::View,
     outbox::{Outbox, Part},
+    pacing::Turn,
 };
 use crate::revocations::{Credential, Revocations};
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 /// With this many requests unanswered, or answers unread, a stream is not read from.
 const MAX_OPEN_REQUESTS: usize = 4096;
-/// A client that was answered this lately is likely to act again at once.
-const BUSY_FOR: Duration = Duration::from_millis(50);
 const MAX_STREAMS: usize = 1 << 16;
 
 pub type StreamId = u64;
@@ -54,11 +52,11 @@ pub struct Stream {
     pub(super) cursor_at: Duration,
     pub(super) objects: View,
     pub(super) outbox: Outbox,
-    open_requests: usize,
+    pub(super) open_requests: usize,
     /// When its last action was answered.
-    answered_at: Option<Duration>,
-    /// Whether it is in the hub's `awaiting_tick`.
-    awaits_tick: bool,
+    pub(super) answered_at: Option<Duration>,
+    /// Its place among the hub's `Watchers`, until it has been sent what it waits with.
+    pub(super) turn: Option<Turn>,
     /// Events were dropped, and the players have not been asked for again yet.
     pub(super) behind: bool,
     requests_ended: bool,
@@ -113,7 +111,7 @@ impl Hub {
             outbox: Outbox::default(),
             open_requests: 0,
             answered_at: None,
-            awaits_tick: false,
+            turn: None,
             behind: false,
             requests_ended: false,
             end: None,
@@ -232,6 +230,7 @@ impl Hub {
         }
         let stream = self.stream(id);
         let taken = stream.outbox.take();
+        stream.turn = None;
         stream.close_requests(taken.answers);
         if !taken.fields.is_empty() {
             return Poll::Ready(Some(Ok(Encoded(taken.fields))));
@@ -261,35 +260,7 @@ impl Hub {
         });
     }
 
-    /// A write costs the same whatever it holds. So for a busy client these wait for its next answer, or else
-    /// for the next tick.
-    pub(super) fn push_region_changes(&mut self, id: StreamId, changes: &Bytes) {
-        let (now, mut newly_waits) = (self.now, false);
-        self.feed(id, true, |stream| {
-            stream.outbox.share_change(changes);
-            let is_busy =
-                stream.open_requests > 0 || stream.answered_at.is_some_and(|at| now < at + BUSY_FOR);
-            if is_busy && stream.outbox.is_short() {
-                newly_waits = !std::mem::replace(&mut stream.awaits_tick, true);
-            } else {
-                stream.wake();
-            }
-        });
-        self.awaiting_tick.extend(newly_waits.then_some(id));
-    }
-
-    pub(super) fn wake_streams_at_tick(&mut self) {
-        for id in self.awaiting_tick.drain(..) {
-            if let Some(stream) = self.streams.get_mut(&id) {
-                stream.awaits_tick = false;
-                if !stream.outbox.is_empty() {
-                    stream.wake();
-                }
-            }
-        }
-    }
-
-    fn feed(&mut self, id: StreamId, is_change: bool, fill: impl FnOnce(&mut Stream)) {
+    pub(super) fn feed(&mut self, id: StreamId, is_change: bool, fill: impl FnOnce(&mut Stream)) {
         let takes_it = |stream: &&mut Stream| stream.is_open() && !(stream.behind && is_change);
         let Some(stream) = self.streams.get_mut(&id).filter(takes_it) else { return };
         fill(stream);

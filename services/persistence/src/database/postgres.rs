@@ -29,8 +29,10 @@ const PARAMETERS: &str = "sslmode ssl-mode sslrootcert ssl-root-cert ssl-ca sslc
 const PREPARED_STATEMENTS: usize = 512;
 
 /// A plan that was cached while a table was tiny would go on comparing each of its rows with each row of a
-/// batch as it grows, so every run is planned afresh.
-const SESSION_SETTINGS: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off";
+/// batch as it grows, so every run is planned afresh. The rows that commits touch are in memory, where the
+/// default cost of a page would have them read a whole table for a hundred.
+const SESSION_SETTINGS: &str =
+    "SET plan_cache_mode = force_custom_plan; SET jit = off; SET random_page_cost = 1.1";
 /// An audit computes between its reads. The timeout only keeps a stalled one from blocking vacuum for ever.
 const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
     SET LOCAL idle_in_transaction_session_timeout = '10min'";
