@@ -24,12 +24,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         .bytes(".")
         // Few entities have one.
         .boxed(".worldkeep.v1.Entity.fitting")
+        // It would double the size of every notice.
+        .boxed(".worldkeep.internal.v1.Reply.kind.entity")
         .compile_fds(all_files)?;
 
     // The gateway's own server, whose streams carry events that were encoded once for all clients.
     fs::create_dir_all(out.join("gateway"))?;
     tonic_prost_build::configure()
         .build_client(false)
+        .codec_path("crate::codec::Frugal")
         .out_dir(out.join("gateway"))
         .extern_path(".worldkeep.v1", "crate::v1")
         .extern_path(".worldkeep.v1.WatchResponse", "crate::Encoded")

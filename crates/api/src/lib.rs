@@ -1,5 +1,6 @@
 //! Generated protobuf, and conversions to and from the types of the rules.
 
+mod codec;
 pub mod content;
 pub mod convert;
 mod encoded;

@@ -24,6 +24,9 @@ use worldkeep_runtime::{
 pub use crate::origin::AllowedOrigin;
 use crate::{origin::Encrypted, site::Site};
 
+/// What a stream may have encoded and not yet written. Snapshots that wait before that are shared by all clients.
+const SEND_BUFFER_BYTES: usize = 64 << 10;
+
 /// Serves until the future is dropped.
 pub async fn serve(mut listener: Listener, grpc: Grpc, origins: Vec<AllowedOrigin>) -> Infallible {
     let site = Arc::new(Site::new(grpc, origins));
@@ -51,6 +54,7 @@ async fn serve_connection(stream: Connection, site: Arc<Site>) {
         .timer(TokioTimer::new())
         .keep_alive_interval(KEEP_ALIVE_INTERVAL)
         .keep_alive_timeout(KEEP_ALIVE_TIMEOUT)
+        .max_send_buf_size(SEND_BUFFER_BYTES)
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION);
     if let Err(error) = builder.serve_connection_with_upgrades(TokioIo::new(stream), service).await {
         tracing::debug!("a connection failed: {error}");

@@ -17,6 +17,10 @@ struct Serve {
     assets: Vec<String>,
     #[arg(long)]
     json: bool,
+    #[arg(long, value_delimiter = ',')]
+    origin: Vec<String>,
+    #[arg(long)]
+    yes: bool,
     #[arg(long, conflicts_with = "key_file")]
     key: Option<String>,
     #[arg(long)]
@@ -42,6 +46,13 @@ fn a_flag_beats_a_variable_beats_a_table_beats_the_top() {
     assert_eq!(serve(&[], &[("WORLDKEEP_PORT_NUMBER", "")], file).unwrap().port_number, 2);
     assert_eq!(serve(&[], &variables, file).unwrap().port_number, 3);
     assert_eq!(serve(&["--port-number", "4"], &variables, file).unwrap().port_number, 4);
+}
+
+#[test]
+fn a_list_of_urls_is_split_at_commas_and_no_variable_confirms_anything() {
+    let variables = [("WORLDKEEP_ORIGIN", "https://a:1,https://b"), ("WORLDKEEP_YES", "true")];
+    let serve = serve(&[], &variables, "port_number = 1").unwrap();
+    assert_eq!((serve.origin, serve.yes), (vec!["https://a:1".to_owned(), "https://b".to_owned()], false));
 }
 
 #[test]

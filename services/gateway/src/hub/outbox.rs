@@ -6,8 +6,8 @@ use bytes::Bytes;
 
 /// A client that is this far behind on changes is resynchronised instead.
 const MAX_CHANGE_BYTES: usize = 4 << 20;
-/// Well below the 4 MiB that gRPC clients accept by default.
-const MESSAGE_BYTES: usize = 1 << 20;
+/// A stream keeps a buffer as large as its largest message. A larger part goes alone.
+const MESSAGE_BYTES: usize = 16 << 10;
 /// Up to here, a copy costs less than sharing does.
 const SMALL_BYTES: usize = 2 << 10;
 const TAIL_BYTES: usize = 64 << 10;

@@ -27,7 +27,7 @@ impl Hub {
         match reply {
             reply::Kind::Acted(response) => self.finish(id, index, Ok(Answer::Acted(response))),
             reply::Kind::Done(_) => self.finish(id, index, Ok(Answer::Done)),
-            reply::Kind::Entity(entity) => self.finish(id, index, Ok(Answer::Entity(Box::new(entity)))),
+            reply::Kind::Entity(entity) => self.finish(id, index, Ok(Answer::Entity(entity))),
             reply::Kind::View(view) => {
                 let Order { ask, doubted, .. } = &player.orders[index];
                 if !matches!(ask, Ask::Read) {

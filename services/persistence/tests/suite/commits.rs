@@ -11,6 +11,7 @@ use crate::{
 
 on_both_databases!(
     a_batch_is_read_back_as_written,
+    an_added_item_replaces_a_row_that_its_shard_did_not_know_of,
     a_repeated_batch_applies_once,
     copies_of_a_batch_that_race_apply_once,
     a_stale_batch_changes_and_claims_nothing,
@@ -58,6 +59,14 @@ async fn a_batch_is_read_back_as_written(cluster: Cluster) {
     assert_eq!(shard.claim_regions(&[REGION]).await, [region]);
     assert_eq!(shard.claim(awkward).await, State::Held(record(awkward, &[4]).record));
     assert_eq!(cluster.place.number("SELECT COUNT(*) FROM ledger").await, 1);
+}
+
+async fn an_added_item_replaces_a_row_that_its_shard_did_not_know_of(cluster: Cluster) {
+    let mut shard = cluster.join(1).await;
+    shard.commit(CommitRequest { ground_added: vec![ground(1)], ..Default::default() }).await;
+    let added = vec![GroundRow { moves: 3, ..ground(1) }, ground(2)];
+    shard.commit(CommitRequest { ground_added: added.clone(), ..Default::default() }).await;
+    assert_eq!(cluster.ground_pages(&[REGION]).await, [added]);
 }
 
 async fn a_repeated_batch_applies_once(cluster: Cluster) {

@@ -15,7 +15,7 @@ use worldkeep_world::{
     space::RegionId,
 };
 
-use super::{Origin, Shard, batch::Author, sessions::Job};
+use super::{Origin, Shard, sessions::Job};
 use crate::{record::Record, senders::Turn};
 
 /// Why an action cannot run here yet.
@@ -98,10 +98,8 @@ impl Shard {
         self.accept_pose(job);
         // Even an action that bounces may have closed a container.
         job.held.write(job.player, &mut self.batch);
-        let (player, sender) = (job.ledger_name(), &job.command.sender);
+        let author = job.author(act.sequence);
         let record = job.record();
-        let position = (!player.is_empty()).then_some(record.player.pose.position);
-        let author = Author { player, sender, sequence: act.sequence, position };
         if act.map_id != 0 {
             record.map = act.map_id;
         }

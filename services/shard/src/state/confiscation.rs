@@ -22,7 +22,7 @@ use worldkeep_world::{
     space::RegionId,
 };
 
-use super::{ReplyTo, Shard, batch::Author, sessions::Job};
+use super::{ReplyTo, Shard, sessions::Job};
 use crate::record::Record;
 
 /// Long enough for a bounced command to come back. Without it, two shards could take a locker from each other for ever.
@@ -58,10 +58,8 @@ impl Shard {
         let kept = held.record.as_ref().and_then(|record| record.confiscated.clone());
         self.records.reserve(&locker, Duration::ZERO);
         let asset = kept.as_ref().map(|item| item.asset.0);
-        let (player, sender) = (job.ledger_name(), &job.command.sender);
-        let record = job.record();
-        let position = (!player.is_empty()).then_some(record.player.pose.position);
-        let author = Author { player, sender, sequence: 0, position };
+        let author = job.author(0);
+        let (player, record) = (author.player, job.record());
         let before = record.outline();
         let (kept, effects) = match self.run_transfer(record, transfer, site, kept) {
             Ok(done) => done,

@@ -224,6 +224,6 @@ impl Shard {
             packing_error: packed.as_ref().err().map(ToString::to_string).unwrap_or_default(),
             packed_state: packed.unwrap_or_default().into(),
         };
-        self.batch.reply(to, reply::Kind::Entity(response));
+        self.batch.reply(to, reply::Kind::Entity(Box::new(response)));
     }
 }

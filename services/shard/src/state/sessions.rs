@@ -10,7 +10,7 @@ use worldkeep_api::{
 };
 use worldkeep_world::{ids::PlayerId, space::RegionId, time::MapTime};
 
-use super::{ReplyTo, Shard, records::Held};
+use super::{ReplyTo, Shard, batch::Author, records::Held};
 use crate::record::Record;
 
 /// A command, with the record that it waited for.
@@ -23,8 +23,10 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     /// Who the ledger names for its moves.
-    pub fn ledger_name(&self) -> &'a str {
-        if self.player.starts_with(NO_RECORD_PREFIX) { "" } else { self.player }
+    pub fn author(&mut self, sequence: u64) -> Author<'a> {
+        let player: &str = if self.player.starts_with(NO_RECORD_PREFIX) { "" } else { self.player };
+        let position = (!player.is_empty()).then_some(self.record().player.pose.position);
+        Author { player, sender: &self.command.sender, sequence, position }
     }
 
     pub fn record(&mut self) -> &mut Record {
