@@ -92,8 +92,8 @@ async fn keys_and_chains_are_read_as_people_save_them() {
 #[tokio::test]
 async fn a_client_is_told_what_is_wrong_and_a_renewal_needs_no_restart() {
     let (keys, public, renewed) = (Keys::new().await, Keys::new().await, Keys::new().await);
-    let shown =
-        ["cert", "key"].map(|name| format!("--public-{name}={}", public.path(&format!("{name}.pem"))));
+    let shown = [("cert", "cert.pem"), ("cert-key", "key.pem")]
+        .map(|(flag, file)| format!("--public-{flag}={}", public.path(file)));
     let mut secure =
         [service("gateway", &[&keys.flags()[..], &shown].concat()), service("power", &keys.flags())];
     let [gateway, power] = [secure[0].ready().await, secure[1].ready().await];
