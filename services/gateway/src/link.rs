@@ -1,14 +1,17 @@
 //! Keeps one stream open to each live shard.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
-use futures::{StreamExt, stream};
+use futures::{
+    FutureExt, StreamExt, TryStreamExt,
+    stream::{self, Peekable},
+};
 use tokio::{
     sync::mpsc,
     task::yield_now,
     time::{sleep, timeout},
 };
-use tonic::Status;
+use tonic::{Status, Streaming};
 use worldkeep_api::{internal, packed::unpack, routes::RouteTable};
 use worldkeep_runtime::{
     Host,
@@ -67,18 +70,18 @@ async fn run(
     let commands =
         stream::iter([first]).chain(stream::poll_fn(move |context| source.lock().poll_link(link, context)));
     let mut notices = match within(SILENCE, shard.link(commands)).await {
-        Ok(notices) => notices,
+        Ok(notices) => notices.peekable(),
         Err(status) => return status,
     };
     loop {
-        match timeout(SILENCE, notices.message()).await {
+        match timeout(SILENCE, notices.try_next()).await {
             Ok(Ok(Some(batch))) if batch.farewell => {
                 hub.lock().handle_farewell(link);
                 return Status::unavailable("it has stopped");
             }
             Ok(Ok(Some(batch))) if hub.lock().is_current(link) => {
                 heard();
-                hand_over(hub, link, &batch.notices).await;
+                hand_over(hub, link, &batch.notices, &mut notices).await;
             }
             Ok(Ok(_)) => return Status::unavailable("its lease has ended"),
             Ok(Err(status)) => return status,
@@ -89,13 +92,22 @@ async fn run(
 
 /// Clients are served between turns. Their next requests then reach the shard while the rest of a large batch
 /// is answered, so that the gateway and the database work at the same time.
-async fn hand_over(hub: &Shared, link: LinkId, packed: &[u8]) {
+///
+/// That stops once a `later` batch waits: clients that send faster than they are answered would take every turn.
+async fn hand_over(
+    hub: &Shared,
+    link: LinkId,
+    packed: &[u8],
+    later: &mut Peekable<Streaming<internal::LinkResponse>>,
+) {
     let mut notices = unpack(packed).peekable();
     loop {
         hub.lock().handle_notices(link, notices.by_ref().take(NOTICES_PER_TURN));
         if notices.peek().is_none() || !hub.lock().is_current(link) {
             return;
         }
-        yield_now().await;
+        if Pin::new(&mut *later).peek().now_or_never().is_none() {
+            yield_now().await;
+        }
     }
 }
