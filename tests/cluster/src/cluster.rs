@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use worldkeep_client::{Client, v1};
 use worldkeep_runtime::{Live, Platform, auth::Secret};
 
-use crate::{Database, Finished, Process, Role, eventually, free_address, worldkeep};
+use crate::{Database, Finished, Process, Role, eventually, free_address};
 
 /// The secret of every cluster that the harness starts.
 pub const SECRET: &str = "a secret that only these tests know";
@@ -71,7 +71,7 @@ impl Cluster {
 
     /// Starts every process, and waits until each is ready.
     pub async fn start(&mut self) {
-        self.processes = self.commands.iter().map(|args| spawn(args)).collect();
+        self.processes = self.commands.iter().map(|args| Process::with_secret(args)).collect();
         for process in &mut self.processes {
             process.ready().await;
         }
@@ -92,13 +92,13 @@ impl Cluster {
     /// Ends one of the `processes` with SIGKILL, and starts it again.
     pub async fn restart(&mut self, index: usize) {
         self.processes[index].kill().await;
-        self.processes[index] = spawn(&self.commands[index]);
+        self.processes[index] = Process::with_secret(&self.commands[index]);
         self.processes[index].ready().await;
     }
 
     /// Starts a command such as `bots` against the gateway, with the secret.
     pub fn command(&self, args: &[&str]) -> Process {
-        spawn(&owned(&[args, &["--addr", &self.address]]))
+        Process::with_secret(&owned(&[args, &["--addr", &self.address]]))
     }
 
     pub async fn run(&self, args: &[&str]) -> Finished {
@@ -135,8 +135,4 @@ impl Cluster {
 
 fn owned(parts: &[&[&str]]) -> Vec<String> {
     parts.concat().into_iter().map(str::to_owned).collect()
-}
-
-fn spawn(args: &[String]) -> Process {
-    Process::spawn(worldkeep(&[]).args(args).env("WORLDKEEP_SECRET", SECRET))
 }

@@ -1,12 +1,12 @@
 //! Processes of the built binary.
 
-use std::{env, fs, path::Path, process::Stdio, time::Duration};
+use std::{env, ffi::OsStr, fs, path::Path, process::Stdio, time::Duration};
 
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
-use crate::{eventually, patiently};
+use crate::{SECRET, eventually, patiently};
 
 /// A command that runs the binary, untouched by the caller's own `WORLDKEEP_*` variables.
 /// `WORLDKEEP_TEST_BINARY` names another binary than the one that was built with the test.
@@ -38,6 +38,11 @@ pub struct Process {
 impl Process {
     pub fn start(args: &[&str]) -> Self {
         Self::spawn(&mut worldkeep(args))
+    }
+
+    /// A service or a command of one of the harness's clusters.
+    pub fn with_secret(args: &[impl AsRef<OsStr>]) -> Self {
+        Self::spawn(worldkeep(&[]).args(args).env("WORLDKEEP_SECRET", SECRET))
     }
 
     pub fn spawn(command: &mut Command) -> Self {

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use worldkeep_client::{Client, v1};
 
 use super::servers::{Postgres, Redis};
-use crate::{Finished, Process, Proxy, Role, SECRET, client, eventually, free_address, worldkeep};
+use crate::{Finished, Process, Proxy, Role, client, eventually, free_address};
 
 /// Of the gateway, of persistence and of power.
 const REPLICAS: usize = 2;
@@ -49,8 +49,7 @@ impl Service {
     }
 
     pub async fn start(&mut self) {
-        let process = Process::spawn(worldkeep(&[]).args(&self.args).env("WORLDKEEP_SECRET", SECRET));
-        self.process.insert(process).ready().await;
+        self.process.insert(Process::with_secret(&self.args)).ready().await;
     }
 
     /// SIGKILL.
@@ -184,9 +183,7 @@ impl Rig {
 
     /// Runs a command against the first gateway.
     pub async fn run(&self, args: &[&str]) -> Finished {
-        let mut command = worldkeep(args);
-        command.args(["--addr", &self.gateways[0].listen]).env("WORLDKEEP_SECRET", SECRET);
-        Process::spawn(&mut command).finish().await
+        Process::with_secret(&[args, &["--addr", &self.gateways[0].listen]].concat()).finish().await
     }
 
     /// A path in the scratch folder.

@@ -12,7 +12,7 @@ use futures::{StreamExt, stream::iter};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 use worldkeep_client::{Client, v1};
-use worldkeep_cluster_tests::{Database, Process, Role, SECRET, eventually, free_address, worldkeep};
+use worldkeep_cluster_tests::{Database, Process, Role, eventually, free_address};
 
 pub use self::{client::Pace, populate::World, seating::Seating};
 use crate::{
@@ -35,50 +35,35 @@ pub struct Cluster<'a> {
     address: String,
     persistence: String,
     services: Vec<(&'static str, Process)>,
-    operator: Option<Client>,
+    operator: Client,
 }
 
 impl<'a> Cluster<'a> {
     /// It has one shard for each side of the layout's groups.
     pub async fn start(servers: &'a Servers, layout: Layout) -> Self {
         let (database, address, persistence) = (servers.new_database().await, free_address(), free_address());
-        let (url, redis) = (database.url.clone(), servers.redis.url());
-        let mut cluster =
-            Self { database, servers, layout, address, persistence, services: Vec::new(), operator: None };
-        let (address, persistence) = (cluster.address.clone(), cluster.persistence.clone());
-        let flags = ["persistence", "--listen", &persistence, "--database-url", &url, "--redis-url", &redis];
-        cluster.add("persistence", &flags).await;
+        let (url, redis) = (&database.url, servers.redis.url());
+        let flags = ["persistence", "--listen", &persistence, "--database-url", url, "--redis-url", &redis];
+        let mut services = vec![("persistence", serve(servers, &flags).await)];
         let flags = ["gateway", "--listen", &address, "--persistence", &persistence, "--redis-url", &redis];
-        cluster.add("gateway", &[&flags[..], &["--rate-scale", RATE_SCALE]].concat()).await;
-        cluster.add("power", &["power", "--persistence", &persistence]).await;
+        services
+            .push(("gateway", serve(servers, &[&flags[..], &["--rate-scale", RATE_SCALE]].concat()).await));
+        services.push(("power", serve(servers, &["power", "--persistence", &persistence]).await));
+        let operator = worldkeep_cluster_tests::client(&address, "bench", Role::Operator).await;
+        let mut cluster = Self { database, servers, layout, address, persistence, services, operator };
         for name in &SHARD_NAMES[..layout.sides()] {
             cluster.add_shard(name).await;
         }
-        cluster.operator = Some(worldkeep_cluster_tests::client(&address, "bench", Role::Operator).await);
         cluster.import().await;
         cluster
     }
 
-    async fn add(&mut self, name: &'static str, args: &[&str]) {
-        let mut command = worldkeep(args);
-        command.args(["--otlp-endpoint", &self.servers.collector_url, "--metrics-listen", "127.0.0.1:0"]);
-        let mut process = Process::spawn(command.env("WORLDKEEP_SECRET", SECRET));
-        process.ready().await;
-        self.services.push((name, process));
-    }
-
     async fn add_shard(&mut self, name: &'static str) {
-        self.add(name, &["shard", "--persistence", &self.persistence.clone()]).await;
-    }
-
-    fn operator(&self) -> &Client {
-        self.operator.as_ref().expect("the cluster has started")
+        self.services.push((name, serve(self.servers, &["shard", "--persistence", &self.persistence]).await));
     }
 
     async fn command(&self, args: &[&str]) -> worldkeep_cluster_tests::Finished {
-        let mut command = worldkeep(args);
-        command.args(["--addr", &self.address]).env("WORLDKEEP_SECRET", SECRET);
-        Process::spawn(&mut command).finish().await.success()
+        Process::with_secret(&[args, &["--addr", &self.address]].concat()).finish().await.success()
     }
 
     async fn wait_for(
@@ -87,7 +72,7 @@ impl<'a> Cluster<'a> {
         is_wanted: impl Fn(&v1::GetStatusResponse) -> bool,
     ) -> v1::GetStatusResponse {
         eventually(what, async || {
-            let status = self.operator().admin().get_status(v1::GetStatusRequest {}).await;
+            let status = self.operator.admin().get_status(v1::GetStatusRequest {}).await;
             status.ok().map(|status| status.into_inner()).filter(&is_wanted)
         })
         .await
@@ -105,12 +90,12 @@ impl<'a> Cluster<'a> {
             for plot in 0..self.layout.plots() {
                 let (region, shard) = (Some(self.layout.region(plot)), status.shards[plot % 2].id);
                 let request = v1::MoveRegionRequest { map: "bench".into(), region, shard };
-                self.operator().admin().move_region(request).await.unwrap();
+                self.operator.admin().move_region(request).await.unwrap();
             }
             self.wait_until_placed().await;
         }
         eventually("the gateway to know the map", async || {
-            self.operator().world().list_maps(v1::ListMapsRequest {}).await.ok()?.into_inner().maps.pop()
+            self.operator.world().list_maps(v1::ListMapsRequest {}).await.ok()?.into_inner().maps.pop()
         })
         .await;
     }
@@ -150,7 +135,7 @@ impl<'a> Cluster<'a> {
             let area = Some(v1::clear_request::Area::Sphere(v1::Sphere { centre, radius: 1.0 }));
             let request = v1::ClearRequest { map: String::new(), area };
             eventually("a plot to be served", async || {
-                self.operator().world().clear(request.clone()).await.ok()
+                self.operator.world().clear(request.clone()).await.ok()
             })
             .await;
         };
@@ -173,4 +158,12 @@ impl<'a> Cluster<'a> {
             "the items, the ledger's actions and the items on the ground: {audit}"
         );
     }
+}
+
+/// Starts a service with its telemetry on.
+async fn serve(servers: &Servers, args: &[&str]) -> Process {
+    let telemetry = ["--otlp-endpoint", &servers.collector_url, "--metrics-listen", "127.0.0.1:0"];
+    let mut process = Process::with_secret(&[args, &telemetry].concat());
+    process.ready().await;
+    process
 }

@@ -35,7 +35,7 @@ pub fn player_name(player: usize) -> String {
 impl Cluster<'_> {
     pub async fn populate(&self) -> (Rc<Run>, World) {
         let layout = self.layout;
-        let server = self.operator().with_token(&token("maker", Role::GameServer)).unwrap();
+        let server = self.operator.with_token(&token("maker", Role::GameServer)).unwrap();
         let (mut lying, mut spawns, mut crates) = (vec![Vec::new(); layout.plots()], 0, Vec::new());
         for (plot, lying) in lying.iter_mut().enumerate() {
             let steps = Vec::from_iter(layout.items_of(plot).map(|item| spawn(layout.point(plot, item))));
