@@ -2,11 +2,8 @@
 
 /** The gRPC status codes that the console tells apart. */
 export const Code = Object.freeze({
-  OK: 0,
-  NOT_FOUND: 5,
   PERMISSION_DENIED: 7,
   RESOURCE_EXHAUSTED: 8,
-  ABORTED: 10,
   UNAVAILABLE: 14,
   UNAUTHENTICATED: 16,
 });
