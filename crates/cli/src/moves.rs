@@ -207,6 +207,9 @@ fn unsettled(map: &v1::MapStatus) -> Option<String> {
         None if map.unserved_regions > 0 => {
             Some(format!("{} regions of {name} are unserved", map.unserved_regions))
         }
+        None if map.misplaced_regions > 0 => {
+            Some(format!("{} regions of {name} have not moved yet", map.misplaced_regions))
+        }
         None => None,
     }
 }

@@ -62,6 +62,7 @@ fn to_json(status: &v1::GetStatusResponse) -> Value {
             "content_version": info.content_version,
             "players": map.players,
             "unserved_regions": map.unserved_regions,
+            "misplaced_regions": map.misplaced_regions,
             "power": text_or_null(&map.power),
             "shares": map.shares.iter().map(share).collect::<Value>(),
         })

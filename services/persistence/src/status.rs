@@ -28,14 +28,16 @@ pub async fn read(store: &Store) -> Result<GetStatusResponse> {
         let regions = extents.get(&map.id).copied().unwrap_or_default().count();
         let mut shares = planned(&placement, &reports.take(map.id));
         shares.values_mut().for_each(|share| share.planned_regions = share.planned_regions.min(regions));
-        for (lease, regions) in held.remove(&map.id).unwrap_or_default() {
-            shares.entry(lease).or_default().regions = regions;
+        let held = held.remove(&map.id).unwrap_or_default();
+        for holding in &held {
+            shares.entry(holding.lease).or_default().regions = holding.regions;
         }
         let of_shard =
             |shard: &ShardStatus| Some(ShareStatus { shard: shard.id, ..shares.remove(&shard.id)? });
         let shares: Vec<_> = shards.iter().filter_map(of_shard).collect();
         maps.push(MapStatus {
             unserved_regions: regions - shares.iter().map(|share| share.regions).sum::<u32>(),
+            misplaced_regions: held.iter().map(|holding| holding.misplaced).sum(),
             shares,
             power: leads.remove(&map.id).map(|lead| lead.address).unwrap_or_default(),
             players: 0,
@@ -75,13 +77,28 @@ fn planned(placement: &Placement, load: &Load) -> BTreeMap<LeaseId, ShareStatus>
     shares
 }
 
-async fn held(snapshot: &mut Transaction) -> Result<BTreeMap<MapId, Vec<(LeaseId, u32)>>> {
+/// What one live lease holds of one map.
+struct Holding {
+    lease: LeaseId,
+    regions: u32,
+    /// Counts cannot tell this: two shards may be about to swap equal halves.
+    misplaced: u32,
+}
+
+async fn held(snapshot: &mut Transaction) -> Result<BTreeMap<MapId, Vec<Holding>>> {
     let counts = Sql::new(
-        "SELECT map_id, holder, COUNT(*) FROM regions WHERE holder IS NOT NULL GROUP BY map_id, holder",
+        "SELECT regions.map_id, holder, COUNT(*),
+                COUNT(*) FILTER (WHERE COALESCE(pins.lease = holder, curve >= curve_start AND curve < curve_end))
+         FROM regions
+         JOIN leases ON leases.id = holder AND NOT revoked
+         LEFT JOIN pins ON pins.map_id = regions.map_id AND pins.region = regions.region
+         LEFT JOIN placements ON placements.map_id = regions.map_id AND placements.lease = holder
+         GROUP BY regions.map_id, holder",
     );
     let mut held = BTreeMap::<_, Vec<_>>::new();
-    for (map, holder, regions) in snapshot.query::<(i64, i64, i64)>(counts).await? {
-        held.entry(map as MapId).or_default().push((holder as LeaseId, regions as u32));
+    for (map, lease, regions, placed) in snapshot.query::<(i64, i64, i64, i64)>(counts).await? {
+        let (regions, misplaced) = (regions as u32, (regions - placed) as u32);
+        held.entry(map as MapId).or_default().push(Holding { lease: lease as LeaseId, regions, misplaced });
     }
     Ok(held)
 }

@@ -34,9 +34,19 @@ async fn join(cluster: &Cluster, args: &[&str]) -> (Process, String) {
 /// The demo, once all of these shards serve it.
 async fn demo_on(shards: usize, gateway_flags: &[&str]) -> Cluster {
     let cluster = Cluster::apart_on(Database::postgres().await, shards, gateway_flags).await;
-    cluster.import(&[&cluster.demo_pack().await]).await;
-    status_when(&cluster, |status| holders(status, 0).is_some_and(|holders| holders.len() == shards)).await;
+    serve_demo(&cluster, shards).await;
     cluster
+}
+
+/// Each shard that is noted as ready changes the plan, so the plan is final only after the last.
+async fn serve_demo(cluster: &Cluster, shards: usize) {
+    cluster.import(&[&cluster.demo_pack().await]).await;
+    let ready = "SELECT COUNT(*) FROM leases WHERE ready_maps <> '' AND NOT revoked";
+    eventually("the shards to load the demo", async || {
+        (cluster.database.numbers(ready).await[0][0] == shards as i64).then_some(())
+    })
+    .await;
+    status_when(cluster, |status| holders(status, 0).is_some_and(|holders| holders.len() == shards)).await;
 }
 
 async fn status(cluster: &Cluster) -> Value {
@@ -59,6 +69,7 @@ fn text(value: &Value) -> &str {
 fn holders(status: &Value, map: usize) -> Option<Vec<&str>> {
     let shares = list(&status["maps"][map]["shares"]);
     let is_settled = shares.iter().all(|share| share["regions"] == share["planned_regions"])
+        && status["maps"][map]["misplaced_regions"] == 0
         && shares.iter().map(|share| number(share, "regions")).sum::<u64>() == REGIONS;
     is_settled.then(|| {
         shares.iter().filter(|share| share["regions"] != 0).map(|share| text(&share["shard"])).collect()
@@ -221,8 +232,7 @@ async fn a_move_that_is_held_up_is_an_error_and_a_second_signal_ends_a_drain() {
     let persistence = cluster.processes.len() - 1;
     cluster.commands[persistence].extend(["--lease-period".into(), "1h".into()]);
     cluster.restart(persistence).await;
-    cluster.import(&[&cluster.demo_pack().await]).await;
-    status_when(&cluster, |status| holders(status, 0).is_some_and(|holders| holders.len() == 2)).await;
+    serve_demo(&cluster, 2).await;
     let address = cluster.processes[1].ready().await;
     cluster.processes[1].signal("STOP");
     cluster.run(&["drain", &address, "--timeout", "5s"]).await.failure("the move is planned and goes on");

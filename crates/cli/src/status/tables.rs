@@ -24,7 +24,7 @@ pub fn render(status: &v1::GetStatusResponse) -> String {
 
 pub fn state_of(map: &v1::MapStatus) -> String {
     match map.unserved_regions {
-        0 if map.shares.iter().all(|share| share.regions == share.planned_regions) => "served".to_owned(),
+        0 if map.misplaced_regions == 0 => "served".to_owned(),
         0 => "moving".to_owned(),
         regions => format!("{regions} unserved"),
     }

@@ -16,6 +16,7 @@ on_both_databases!(
     a_pin_ends_with_draining_or_its_lease,
     a_move_that_cannot_be_made_is_refused,
     the_status_has_what_shards_hold_and_report,
+    the_status_shows_a_swap_that_changes_no_count,
     a_repeated_report_counts_once_and_old_ones_are_deleted,
     a_crowd_is_split_and_stays_so_after_a_shard_ends,
     a_long_poll_brings_a_change_or_says_that_the_database_is_away,
@@ -150,6 +151,20 @@ async fn the_status_has_what_shards_hold_and_report(cluster: Cluster) {
     assert_eq!(maps[0].unserved_regions, 4093);
     assert_eq!((shards[0].records, shards[0].actions, shards[0].commit_lag_ms), (4, 9, 7.5));
     assert!(shards[0].silent_ms < 100_000 && shards[1].silent_ms >= 100_000);
+}
+
+async fn the_status_shows_a_swap_that_changes_no_count(cluster: Cluster) {
+    let (mut first, mut second) = (ready(&cluster, 1).await, ready(&cluster, 2).await);
+    let all = Vec::from_iter(0..4096);
+    let (firsts, seconds) = (first.claim_regions(&all).await, second.claim_regions(&all).await);
+    let before = status(&cluster).await.maps.remove(0);
+    assert_eq!((before.unserved_regions, before.misplaced_regions), (0, 0));
+
+    pin(&cluster, MAP, firsts[0].region, 2).await.unwrap();
+    pin(&cluster, MAP, seconds[0].region, 1).await.unwrap();
+    let during = status(&cluster).await.maps.remove(0);
+    assert!(during.shares.iter().all(|share| share.regions == share.planned_regions));
+    assert_eq!(during.misplaced_regions, 2);
 }
 
 async fn a_repeated_report_counts_once_and_old_ones_are_deleted(cluster: Cluster) {

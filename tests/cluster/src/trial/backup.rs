@@ -1,4 +1,4 @@
-//! Scenario R10: a checkpoint and a dump of Postgres, under a crowd.
+//! A checkpoint and a dump of Postgres, under a crowd.
 
 use std::{fs, time::Duration};
 

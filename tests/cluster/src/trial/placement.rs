@@ -10,13 +10,12 @@ impl Rig {
     /// Waits until every shard holds its part of the map, no region is on the move, and power has a lead.
     pub async fn wait_until_placed(&mut self) -> v1::GetStatusResponse {
         let shards = self.shards.len();
-        let has_arrived =
-            |share: &v1::ShareStatus| share.regions > 0 && share.regions == share.planned_regions;
+        let has_arrived = |share: &v1::ShareStatus| share.regions > 0;
         self.wait_for(&format!("{shards} shards to hold the map"), |status| {
             status.shards.len() == shards
                 && status.maps.first().is_some_and(|map| {
                     map.shares.iter().filter(|share| has_arrived(share)).count() == shards
-                        && map.unserved_regions == 0
+                        && map.unserved_regions + map.misplaced_regions == 0
                         && !map.power.is_empty()
                 })
         })

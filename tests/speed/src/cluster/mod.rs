@@ -101,11 +101,11 @@ impl<'a> Cluster<'a> {
     }
 
     async fn wait_until_placed(&self) -> v1::GetStatusResponse {
-        let has_arrived = |share: &v1::ShareStatus| share.regions == share.planned_regions;
+        let has_arrived = |share: &v1::ShareStatus| share.regions > 0;
         let is_placed = |map: &v1::MapStatus| {
             map.shares.len() == self.layout.sides()
                 && map.shares.iter().all(has_arrived)
-                && map.unserved_regions == 0
+                && map.unserved_regions + map.misplaced_regions == 0
         };
         self.wait_for("the shards to hold the map", |status| status.maps.iter().any(is_placed)).await
     }
