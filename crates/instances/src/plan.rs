@@ -32,6 +32,8 @@ pub enum PlanError {
     Format(u64),
     #[error("the layout cannot be read: {0}")]
     Json(#[from] serde_json::Error),
+    #[error("the layout cannot be read: {0}")]
+    Toml(#[from] worldkeep_formats::Error),
     #[error("the layout is not valid: {0}")]
     Layout(#[from] Box<Finding>),
     #[error("the kit is not valid: {0}")]
@@ -84,6 +86,15 @@ fn read_layout(text: &str) -> Result<Expedition, PlanError> {
         return Err(PlanError::TooLarge(text.len()));
     }
     let text = text.trim_start_matches('\u{feff}');
+    if text.trim_start().starts_with('{') { read_resolved(text) } else { read_toml(text) }
+}
+
+fn read_toml(text: &str) -> Result<Expedition, PlanError> {
+    let layouts = Layouts::from_toml("layout.toml", text)?;
+    Ok(layouts.entries[0].result().map_err(|finding| Box::new(finding.clone()))?.clone())
+}
+
+fn read_resolved(text: &str) -> Result<Expedition, PlanError> {
     // The format comes first, since another one's fields would fail with less to go on.
     let format =
         serde_json::from_str::<serde_json::Value>(text)?.get("format").and_then(|format| format.as_u64());
@@ -114,10 +125,26 @@ mod tests {
     }
 
     #[test]
+    fn a_layout_may_be_toml_as_an_editor_saves_it() {
+        let layout = format!("\u{feff}{}", worldkeep_formats::layouts::EXAMPLE.replace('\n', "\r\n"));
+        let sent = Plan::read(&Choices { layout, ..Default::default() }).unwrap().expedition;
+        assert_eq!((sent.id.as_str(), sent.zones.len()), ("layout", built_in().expedition.zones.len()));
+    }
+
+    /// Released versions of `instance create` send this form, so the file never changes.
+    #[test]
+    fn the_first_resolved_format_is_still_read() {
+        let layout = include_str!("../tests/resolved-format-1.json").into();
+        let plan = Plan::read(&Choices { layout, ..Default::default() }).unwrap();
+        plan.generate(|_| ControlFlow::Continue(())).unwrap();
+    }
+
+    #[test]
     fn bad_input_is_refused_with_its_cause() {
         let no_zones = Expedition { zones: Vec::new(), ..built_in().expedition };
         for (layout, kit, cause) in [
             ("{".to_owned(), "", "the layout cannot be read"),
+            ("format = 1\nrooms = 3".to_owned(), "", "line 2"),
             (r#"{"format": 9, "rooms": []}"#.to_owned(), "", "has format 9"),
             (" ".repeat(MAX_LAYOUT_BYTES + 1), "", "the limit is"),
             (serde_json::to_string(&no_zones).unwrap(), "", "the layout is not valid"),

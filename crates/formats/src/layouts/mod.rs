@@ -124,10 +124,15 @@ impl Layouts {
 
     /// The built-in layout.
     pub fn example() -> Self {
+        Self::from_toml(EXAMPLE_FILE, EXAMPLE).expect("the built-in layout is valid")
+    }
+
+    /// The one layout in the text of a TOML file, which `file_name` gives its id.
+    pub fn from_toml(file_name: &str, text: &str) -> Result<Self, Error> {
         let mut layouts = Self::default();
-        short::add(Path::new(EXAMPLE_FILE), EXAMPLE, &mut layouts).expect("the built-in layout is valid");
+        short::add(Path::new(file_name), text, &mut layouts)?;
         layouts.finish();
-        layouts
+        Ok(layouts)
     }
 
     /// Finds an id in any letter case, preferring the exact spelling.
