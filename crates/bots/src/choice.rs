@@ -72,7 +72,7 @@ impl Scene<'_> {
             .map(v1::Region::from);
         regions.flat_map(|region| {
             let items =
-                self.mirror.region(self.bag.player.map_id, region).into_iter().flat_map(|r| r.items());
+                self.mirror.item_region(self.bag.player.map_id, region).into_iter().flat_map(|r| r.items());
             items.filter_map(move |ground| Some((region, ground.position?.into(), ground)))
         })
     }

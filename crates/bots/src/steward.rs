@@ -12,7 +12,7 @@ pub async fn survey(mut world: WorldClient, map: &str) -> Result<Mirror, Status>
     let request = v1::WatchRequest { regions, map: map.to_owned(), ..Default::default() };
     let mut stream = world.watch(request).await?.into_inner();
     let mut mirror = Mirror::new();
-    while mirror.regions().len().min(mirror.entity_regions().len()) < REGION_COUNT.into() {
+    while mirror.item_regions().len().min(mirror.entity_regions().len()) < REGION_COUNT.into() {
         let batch = stream.message().await?.ok_or_else(|| Status::unavailable("the stream ended"))?;
         for event in batch.events {
             mirror.apply(event).map_err(|gap| Status::data_loss(gap.to_string()))?;

@@ -103,7 +103,7 @@ impl Swarm {
             return Err(Error::NoItems(map));
         }
         let world = survey(world, &map).await?;
-        let items = world.regions().flat_map(|region| region.items()).filter(|item| !item.dropped);
+        let items = world.item_regions().flat_map(|region| region.items()).filter(|item| !item.dropped);
         let loot: Vec<Vec3> = items.filter_map(|item| item.position).map(Into::into).collect();
         let sites: Vec<Site> = world.entity_regions().flat_map(Site::all_in).collect();
         let family = format!("{}-{map}-", config.prefix);

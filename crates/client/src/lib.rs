@@ -15,7 +15,7 @@
 //! let mut session = Session::start(SessionOptions::new(["127.0.0.1:7400"]), token)?;
 //! loop {
 //!     if let Update::Changed = session.next().await? {
-//!         println!("{} items in sight", session.mirror().regions().flat_map(|region| region.items()).count());
+//!         println!("{} items in sight", session.mirror().item_regions().flat_map(|region| region.items()).count());
 //!     }
 //! }
 //! # }

@@ -102,12 +102,12 @@ impl Mirror {
     }
 
     /// A region's ground items, if they are held whole.
-    pub fn region(&self, map_id: u32, region: v1::Region) -> Option<&ItemRegion> {
+    pub fn item_region(&self, map_id: u32, region: v1::Region) -> Option<&ItemRegion> {
         self.ground.get(map_id, region)
     }
 
     /// The regions whose ground items are held whole, in order of map, x and z.
-    pub fn regions(&self) -> impl ExactSizeIterator<Item = &ItemRegion> {
+    pub fn item_regions(&self) -> impl ExactSizeIterator<Item = &ItemRegion> {
         self.ground.all()
     }
 

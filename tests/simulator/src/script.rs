@@ -54,7 +54,7 @@ impl Script<'_> {
     pub fn for_player(&self, deed: Deed) -> Option<v1::Action> {
         let kind = match deed {
             Deed::Take => {
-                let ground = self.mirror.regions().flat_map(|region| {
+                let ground = self.mirror.item_regions().flat_map(|region| {
                     region.items().filter_map(|ground| Some((region.at().region, ground.item.as_ref()?.id)))
                 });
                 let (region, item) = self.network.pick(&ground.collect::<Vec<_>>())?;

@@ -42,7 +42,7 @@ fn apply(mirror: &mut Mirror, kinds: impl IntoIterator<Item = Kind>) -> Result<(
 }
 
 fn ids(mirror: &Mirror) -> Option<Vec<u64>> {
-    Some(mirror.region(1, REGION)?.items().filter_map(|ground| Some(ground.item.as_ref()?.id)).collect())
+    Some(mirror.item_region(1, REGION)?.items().filter_map(|ground| Some(ground.item.as_ref()?.id)).collect())
 }
 
 #[test]

@@ -100,12 +100,12 @@ impl<M> Items<M> {
         let has_left = |&region: &RegionId| {
             let awaited = frame.reach(region) <= ITEM_RANGE_REGIONS.into()
                 && mirror.awaits_items(frame.map_id, region.into());
-            !awaited && mirror.region(frame.map_id, region.into()).is_none()
+            !awaited && mirror.item_region(frame.map_id, region.into()).is_none()
         };
         Vec::from_iter(self.regions.keys().copied().filter(has_left))
             .into_iter()
             .for_each(|region| self.unsubscribe(region));
-        for state in mirror.regions() {
+        for state in mirror.item_regions() {
             let Some(region) = frame.region_of(state.at()) else { continue };
             let version = state.at().version;
             match self.regions.get(&region).map(|known| known.version) {

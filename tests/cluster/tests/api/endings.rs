@@ -68,8 +68,8 @@ pub async fn follow_to(watcher: &mut Watcher, player: &str, map: i64) -> v1::Pla
     watcher
         .until(|mirror| {
             mirror.player(player).is_some_and(|player| here(player.map_id))
-                && mirror.regions().len() == 9
-                && mirror.regions().all(|region| here(region.at().map_id))
+                && mirror.item_regions().len() == 9
+                && mirror.item_regions().all(|region| here(region.at().map_id))
         })
         .await;
     assert!(!watcher.events.iter().any(|event| matches!(event, event::Kind::SessionEnded(_))));
@@ -269,10 +269,10 @@ async fn a_map_ends_only_when_confirmed_and_the_last_one_leaves_its_players_thei
     let regions =
         v1::WatchRequest { map: "reef".into(), regions: vec![region(home())], ..Default::default() };
     let mut onlooker = Watcher::open(&mut server.world(), regions, Default::default()).await;
-    onlooker.until(|mirror| mirror.regions().len() == 1).await;
+    onlooker.until(|mirror| mirror.item_regions().len() == 1).await;
     let (code, screen) = typing(&yard, "reef", "map delete reef --move-to isle").await;
     assert!(code == Some(0) && screen.contains("Deleted reef"), "{screen}");
-    onlooker.until(|mirror| mirror.regions().len() == 0).await;
+    onlooker.until(|mirror| mirror.item_regions().len() == 0).await;
     yard.json(&["map", "delete", "isle", "--yes"]).await;
     assert_eq!(yard.json(&["map", "delete", "yard", "--yes"]).await["successor"], Value::Null);
     assert_eq!(names().await, json!([]));

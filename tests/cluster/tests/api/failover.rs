@@ -124,7 +124,7 @@ async fn r21_a_client_whose_link_was_cut_silently_catches_up_on_either_gateway()
             mirror,
         )
         .await;
-        lost.until(|mirror| mirror.regions().len() == 9 && mirror.entity_regions().len() == 25).await;
+        lost.until(|mirror| mirror.item_regions().len() == 9 && mirror.entity_regions().len() == 25).await;
         proxy.stall();
         for step in 0..16 {
             let side = sides[step % 2];
@@ -146,12 +146,12 @@ async fn r21_a_client_whose_link_was_cut_silently_catches_up_on_either_gateway()
         let request = v1::WatchRequest { cursor: Some(mirror.cursor()), ..ada.interest() };
         let mut back = Watcher::open(&mut ada.world, request, mirror).await;
         back.until(|mirror| {
-            mirror.regions().len() == 9 && mirror.entity_regions().len() == 25 && sees(mirror, last)
+            mirror.item_regions().len() == 9 && mirror.entity_regions().len() == 25 && sees(mirror, last)
         })
         .await;
         let fresh = ada.watch().await.mirror;
         assert!(
-            back.mirror.regions().eq(fresh.regions())
+            back.mirror.item_regions().eq(fresh.item_regions())
                 && back.mirror.entity_regions().eq(fresh.entity_regions()),
             "{way_back}"
         );

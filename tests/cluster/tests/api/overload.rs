@@ -47,10 +47,10 @@ async fn r22_one_of_fifty_watchers_stops_reading_and_only_that_one_is_resynchron
     assert!(others.iter().all(|watcher| watcher.events.is_empty()));
 
     stalled
-        .until(|mirror| sees(mirror, last) && mirror.regions().len() == 9 && mirror.players().len() == 1)
+        .until(|mirror| sees(mirror, last) && mirror.item_regions().len() == 9 && mirror.players().len() == 1)
         .await;
     assert_eq!(stalled.events.iter().filter(|event| matches!(event, event::Kind::Resync(_))).count(), 1);
-    assert!(stalled.mirror.regions().eq(others[0].mirror.regions()));
+    assert!(stalled.mirror.item_regions().eq(others[0].mirror.item_regions()));
 }
 
 #[tokio::test]

@@ -78,7 +78,7 @@ impl Game {
 }
 
 fn is_whole(mirror: &Mirror) -> bool {
-    (mirror.regions().len(), mirror.entity_regions().len(), mirror.object_regions().len()) == (9, 25, 9)
+    (mirror.item_regions().len(), mirror.entity_regions().len(), mirror.object_regions().len()) == (9, 25, 9)
 }
 
 /// Plays until the session's mirror is what a new stream is sent.
@@ -95,7 +95,7 @@ async fn converge(game: &mut Game, yard: &Yard) {
     let truth = truth.mirror;
     game.until(|game| {
         let mirror = game.session.mirror();
-        mirror.regions().eq(truth.regions())
+        mirror.item_regions().eq(truth.item_regions())
             && mirror.entity_regions().eq(truth.entity_regions())
             && mirror.object_regions().eq(truth.object_regions())
             && game.session.player().map(contents) == truth.player("ada").map(contents)

@@ -33,12 +33,12 @@ async fn world_2_world_4_nine_regions_come_once_nearest_first_and_again_only_aft
 
     watcher.events.clear();
     ada.walk(point(130.0, 64.0)).await;
-    watcher.until(|mirror| sees(mirror, unseen) && mirror.regions().len() == 9).await;
+    watcher.until(|mirror| sees(mirror, unseen) && mirror.item_regions().len() == 9).await;
     assert_eq!(snapshots(&watcher.events).iter().map(|region| region.x).collect::<Vec<_>>(), [34; 3]);
 
     watcher.events.clear();
     ada.walk(home()).await;
-    watcher.until(|mirror| !sees(mirror, unseen) && mirror.regions().len() == 9).await;
+    watcher.until(|mirror| !sees(mirror, unseen) && mirror.item_regions().len() == 9).await;
     assert_eq!(snapshots(&watcher.events).iter().map(|region| region.x).collect::<Vec<_>>(), [31; 3]);
     assert_eq!(snapshots(&ada.watch().await.events)[0], region(home()));
 }
@@ -55,7 +55,7 @@ async fn a_resumed_stream_sends_only_the_regions_that_changed_even_on_another_ga
     let request = v1::WatchRequest { cursor: Some(mirror.cursor()), ..ada.interest() };
     let mut watcher =
         Watcher::open(&mut client(&elsewhere, "ada", Role::Player).await.world(), request, mirror).await;
-    watcher.until(|mirror| mirror.regions().len() == 9).await;
+    watcher.until(|mirror| mirror.item_regions().len() == 9).await;
     assert_eq!(snapshots(&watcher.events), [region(home())]);
     assert!(pile.iter().all(|&item| sees(&watcher.mirror, item)));
 
@@ -98,7 +98,7 @@ async fn a_followers_copy_of_a_player_stays_equal_to_the_database() {
             (contents(&stored), &stored.pages, stored.status, stored.pose)
         );
     }
-    watcher.until(|mirror| mirror.region(1, region(point(-500.0, 0.0))).is_some()).await;
+    watcher.until(|mirror| mirror.item_region(1, region(point(-500.0, 0.0))).is_some()).await;
     assert_eq!(
         watcher.events.iter().filter(|event| matches!(event, event::Kind::PlayerSnapshot(_))).count(),
         1
@@ -120,7 +120,9 @@ async fn a_game_server_gets_each_event_once_however_many_of_its_players_are_near
     let mut watcher = Watcher::open(&mut yard.server, request, Mirror::new()).await;
     watcher
         .until(|mirror| {
-            mirror.regions().len() == 10 && mirror.entity_regions().len() == 26 && mirror.players().len() == 2
+            mirror.item_regions().len() == 10
+                && mirror.entity_regions().len() == 26
+                && mirror.players().len() == 2
         })
         .await;
     for at in [home(), point(-4090.0, -4090.0)] {

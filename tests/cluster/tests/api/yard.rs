@@ -193,7 +193,7 @@ impl Player {
     pub async fn watch(&mut self) -> Watcher {
         let interest = self.interest();
         let mut watcher = Watcher::open(&mut self.world, interest, Mirror::new()).await;
-        watcher.until(|mirror| mirror.regions().len() == 9 && mirror.entity_regions().len() == 25).await;
+        watcher.until(|mirror| mirror.item_regions().len() == 9 && mirror.entity_regions().len() == 25).await;
         watcher
     }
 }
@@ -241,7 +241,7 @@ impl Watcher {
 }
 
 pub fn sees(mirror: &Mirror, item: u64) -> bool {
-    mirror.regions().any(|region| region.item(item).is_some())
+    mirror.item_regions().any(|region| region.item(item).is_some())
 }
 
 pub fn contents(player: &v1::Player) -> Vec<(u64, u32)> {

@@ -121,7 +121,7 @@ impl Views {
         let index = island::index(region);
         let seen = match at.layer() {
             v1::Layer::Unspecified => mirror
-                .region(MAP, region)
+                .item_region(MAP, region)
                 .map(|held| (Subject::Ground(index), Content::Ground(held.items().cloned().collect()))),
             v1::Layer::Entities => mirror.entity_region(MAP, region).map(|held| {
                 (Subject::Entities(index), Content::Entities(held.entities().map(outline).collect()))
@@ -136,7 +136,7 @@ impl Views {
         let regions = CORNERS.map(island::region).into_iter().flat_map(|region| {
             let index = island::index(region);
             [
-                (Subject::Ground(index), mirror.region(MAP, region).map(|held| held.at().version)),
+                (Subject::Ground(index), mirror.item_region(MAP, region).map(|held| held.at().version)),
                 (Subject::Entities(index), mirror.entity_region(MAP, region).map(|held| held.at().version)),
             ]
         });
