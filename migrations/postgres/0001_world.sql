@@ -33,6 +33,10 @@ CREATE TABLE leases (
 ) WITH (fillfactor = 20);
 CREATE INDEX live_leases ON leases (seniority) WHERE NOT revoked;
 
+-- Rolls back a batch that was sent as one statement. Persistence then finds the cause step by step.
+CREATE FUNCTION refuse_batch() RETURNS BOOLEAN LANGUAGE plpgsql
+AS $$BEGIN RAISE check_violation USING MESSAGE = 'the batch is a repeat, or its lease does not allow it'; END$$;
+
 CREATE TABLE maps (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -389,7 +393,7 @@ CREATE TABLE revocations_version (
 );
 INSERT INTO revocations_version VALUES (1, 1);
 
--- The rows of an import have no lease and no batch.
+-- The rows of an import, and of a map's ending, have no lease and no batch.
 CREATE TABLE ledger (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     lease BIGINT,

@@ -385,7 +385,7 @@ CREATE TABLE revocations_version (
 ) STRICT;
 INSERT INTO revocations_version VALUES (1, 1);
 
--- The rows of an import have no lease and no batch.
+-- The rows of an import, and of a map's ending, have no lease and no batch.
 CREATE TABLE ledger (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     lease INTEGER,

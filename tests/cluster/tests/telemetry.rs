@@ -110,9 +110,9 @@ async fn follow(collector: &Collector, trace: u128) -> Span {
         }
         let commit = child(&shard.span_id, "worldkeep-shard", "shard.commit")?;
         let transaction = child(&commit.span_id, "worldkeep-persistence", "persistence.commit")?;
-        for stage in ["database.begin", "database.statements", "database.flush"] {
-            child(&transaction.span_id, "worldkeep-persistence", stage)?;
-        }
+        let has = |stage| child(&transaction.span_id, "worldkeep-persistence", stage).is_some();
+        let step_by_step = ["database.begin", "database.statements", "database.flush"];
+        (has("database.at_once") || step_by_step.into_iter().all(has)).then_some(())?;
         for outer in [gateway, shard, commit] {
             assert!(outer.start_time_unix_nano <= transaction.start_time_unix_nano, "{outer:?}");
             assert!(outer.end_time_unix_nano >= transaction.end_time_unix_nano, "{outer:?}");

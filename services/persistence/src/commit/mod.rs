@@ -33,9 +33,14 @@ pub async fn commit(planner: &Planner, batch: &CommitRequest) -> Result<CommitRe
     answer
 }
 
-/// A row that someone put in behind the shard's back must not make a batch impossible, so it is replaced.
 async fn write(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<CommitResponse> {
+    check::batch(batch)?;
+    // If that fails, the long way finds out why. It is safe even if the batch has committed after all.
+    if only_writes(batch) && write_at_once(planner, batch, spans).await.is_ok() {
+        return bare(CommitStatus::Committed);
+    }
     match transact(planner, batch, spans).await {
+        // A row that someone put in behind the shard's back must not make a batch impossible, so it is replaced.
         Err(status) if status.code() == Code::InvalidArgument && !batch.ground_added.is_empty() => {
             let mut replacing = batch.clone();
             replacing.ground.append(&mut replacing.ground_added);
@@ -45,9 +50,53 @@ async fn write(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Resul
     }
 }
 
+/// Whether it needs no answer but that it has committed, as most batches of a busy shard do.
+fn only_writes(batch: &CommitRequest) -> bool {
+    // Every field is named, so that a new one cannot be overlooked.
+    let CommitRequest {
+        lease: _,
+        batch: _,
+        traces: _,
+        ground: _,
+        ground_added: _,
+        ground_removed: _,
+        entities: _,
+        entities_removed: _,
+        damaged: _,
+        regions: _,
+        records: _,
+        keys: _,
+        ledger: _,
+        released_regions,
+        released_records,
+        claimed_regions,
+        claimed_records,
+        wanted_keys,
+        clocks,
+        wanted_ids: 0,
+        wants_arrivals: false,
+        report: None,
+    } = batch
+    else {
+        return false;
+    };
+    let hand_overs =
+        released_regions.len() + released_records.len() + claimed_regions.len() + claimed_records.len();
+    hand_overs + wanted_keys.len() + clocks.len() == 0
+}
+
+async fn write_at_once(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<()> {
+    let _stage = spans.child("database.at_once");
+    let mut statements = vec![renewal::take_next_turn(planner, batch)];
+    statements.extend(writes::rows(batch)?);
+    planner.database.write_at_once(planner.lease_period, statements).await
+}
+
+fn bare(status: CommitStatus) -> Result<CommitResponse> {
+    Ok(CommitResponse { status: status.into(), ..Default::default() })
+}
+
 async fn transact(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<CommitResponse> {
-    check::batch(batch)?;
-    let bare = |status: CommitStatus| Ok(CommitResponse { status: status.into(), ..Default::default() });
     let (began, stage) = (Instant::now(), spans.child("database.begin"));
     let mut transaction = planner.write().await?;
     metrics::BEGIN_TIME.observe_time(began.elapsed());

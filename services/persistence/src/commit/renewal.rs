@@ -49,6 +49,18 @@ pub async fn take_turn(
     Ok((turn, news(transaction.one(renew(store, batch, last_batch, report)).await?)))
 }
 
+/// For a batch with no report. It fails unless the turn is [`Turn::Next`].
+pub fn take_next_turn(store: &Store, batch: &CommitRequest) -> Sql<'static> {
+    Sql::new(
+        "UPDATE leases SET last_batch = $2, expires_unix_ms = {now} + $3
+         WHERE id = $1 AND last_batch = $2 - 1 AND NOT revoked",
+    )
+    .bind(batch.lease)
+    .bind(batch.batch)
+    .bind(store.lease_period_ms())
+    .each_row_or("it is not this batch's turn")
+}
+
 fn renew(store: &Store, batch: &CommitRequest, last_batch: u64, report: Option<&Report>) -> Sql<'static> {
     let for_lease = |text| {
         Sql::new(text).bind(batch.lease).bind(batch.batch).bind(store.lease_period_ms()).bind(last_batch)

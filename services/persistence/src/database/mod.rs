@@ -89,6 +89,24 @@ impl Database {
         self.begin(Access::Write { lease_period }).await
     }
 
+    /// A whole transaction, of statements as in [`Transaction::execute_together`]. On Postgres it is one round
+    /// trip, and an error does not say which statement changed too few rows.
+    pub(crate) async fn write_at_once(
+        &self,
+        lease_period: Duration,
+        mut statements: Vec<Sql<'_>>,
+    ) -> Result<()> {
+        if let Backend::Postgres(database) = &self.0 {
+            keep_runnable(&mut statements)?;
+            if database.write_at_once(lease_period, &statements).await.map_err(status)? {
+                return Ok(());
+            }
+        }
+        let mut transaction = self.write(lease_period).await?;
+        transaction.execute_together(statements).await?;
+        transaction.commit().await
+    }
+
     async fn begin(&self, access: Access) -> Result<Transaction> {
         match &self.0 {
             Backend::Postgres(database) => database.begin(access).await.map(Session::Postgres),
@@ -154,8 +172,7 @@ impl Transaction {
     /// Runs inserts, updates and deletes in one round trip, and returns how many rows changed. They run in
     /// no fixed order, so none may touch or depend on another's rows.
     pub async fn execute_together(&mut self, mut statements: Vec<Sql<'_>>) -> Result<u64> {
-        statements.retain(Sql::is_needed);
-        statements.iter().try_for_each(Sql::check_values)?;
+        keep_runnable(&mut statements)?;
         let changed = match &mut self.0 {
             Session::Postgres(session) => session.execute(&statements).await,
             Session::Sqlite(session) => session.execute(&statements).await,
@@ -174,6 +191,11 @@ impl Transaction {
         }
         .map_err(status)
     }
+}
+
+fn keep_runnable(statements: &mut Vec<Sql<'_>>) -> Result<()> {
+    statements.retain(Sql::is_needed);
+    statements.iter().try_for_each(Sql::check_values)
 }
 
 /// INVALID_ARGUMENT for what no retry can cure, and UNAVAILABLE for everything else.

@@ -83,7 +83,7 @@ impl<'a> Sql<'a> {
         self
     }
 
-    /// Makes it INVALID_ARGUMENT unless the statement changes one row for each of `{rows}`.
+    /// Makes it INVALID_ARGUMENT unless the statement changes one row for each of `{rows}`, or one if it has none.
     pub fn each_row_or(mut self, complaint: &'static str) -> Self {
         self.shortfall = Some(complaint);
         self
@@ -92,6 +92,10 @@ impl<'a> Sql<'a> {
     /// The length of `{rows}`, if the statement has them.
     pub(super) fn rows(&self) -> Option<usize> {
         self.columns.first().map(|(_, cells)| cells.len())
+    }
+
+    pub(super) fn expected_rows(&self) -> Option<usize> {
+        self.shortfall.map(|_| self.rows().unwrap_or(1))
     }
 
     pub(super) fn is_needed(&self) -> bool {
@@ -113,7 +117,7 @@ impl<'a> Sql<'a> {
     }
 
     pub(super) fn check_changed(&self, changed: u64) -> Result<()> {
-        match self.shortfall.zip(self.rows()) {
+        match self.shortfall.zip(self.expected_rows()) {
             Some((complaint, rows)) if changed != rows as u64 => Err(Status::invalid_argument(complaint)),
             _ => Ok(()),
         }

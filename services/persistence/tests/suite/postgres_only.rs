@@ -14,6 +14,9 @@ use crate::{
     rows::*,
 };
 
+const WAITING: &str =
+    "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+
 /// Holds the locks of a statement until it is dropped.
 async fn lock(cluster: &Cluster, statement: &'static str) -> PgConnection {
     let mut connection = PgConnection::connect(&cluster.place.url).await.unwrap();
@@ -126,16 +129,58 @@ async fn a_commit_that_its_caller_abandons_rolls_back() {
     let cluster = Cluster::on_postgres().await;
     let mut shard = cluster.join(1).await;
     let counter = lock(&cluster, "SELECT FROM counters FOR UPDATE").await;
-    let waiting = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
     tokio::select! {
         answer = shard.send_next(CommitRequest { wanted_ids: 1, ..making([1]) }) => panic!("no wait: {answer:?}"),
-        () = eventually("the commit waits", async || cluster.place.number(waiting).await == 1) => {}
+        () = eventually("the commit waits", async || cluster.place.number(WAITING).await == 1) => {}
     }
     // The connection carries frames in order, so the service has heard of the cancellation after this call.
     cluster.routes().await;
     counter.close().await.unwrap();
     shard.commit(making([2])).await;
     assert_eq!(cluster.ground_ids().await, [2]);
+}
+
+#[tokio::test]
+async fn a_batch_that_only_writes_is_one_statement_on_the_connection_of_the_last() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shard = cluster.join(1).await;
+    let watch = "ALTER TABLE ledger ADD backend INT, ADD is_whole BOOLEAN;
+        ALTER TABLE ledger ALTER backend SET DEFAULT pg_backend_pid(),
+            ALTER is_whole SET DEFAULT current_query() LIKE '%UPDATE leases%INSERT INTO ledger%'";
+    cluster.place.by_hand(watch).await;
+    for item in 1..=5 {
+        shard.commit(making([item])).await;
+    }
+    assert_eq!(cluster.place.number("SELECT COUNT(*) FROM ledger WHERE is_whole").await, 5);
+    assert_eq!(cluster.place.number("SELECT COUNT(DISTINCT backend) FROM ledger").await, 1);
+}
+
+#[tokio::test]
+async fn a_batch_that_waits_behind_the_revocation_of_its_lease_writes_nothing() {
+    let cluster = Cluster::on_postgres().await;
+    let shard = cluster.join(1).await;
+    let mut revoking = lock(&cluster, "UPDATE leases SET revoked = TRUE").await;
+    let revoke = async {
+        eventually("the commit waits", async || cluster.place.number(WAITING).await == 1).await;
+        sqlx::raw_sql("COMMIT").execute(&mut revoking).await.unwrap();
+    };
+    let (answer, ()) = futures::future::join(shard.send_next(making([1])), revoke).await;
+    assert_eq!(answer.unwrap().status(), CommitStatus::Revoked);
+    assert_eq!(cluster.place.number("SELECT COUNT(*) FROM ground_items").await, 0);
+}
+
+#[tokio::test]
+async fn more_shards_than_there_are_lanes_commit_together() {
+    let cluster = Cluster::on_postgres().await;
+    let mut shards = join_all((1..=12).map(|lease| cluster.join(lease))).await;
+    let leases = lock(&cluster, "SELECT FROM leases FOR UPDATE").await;
+    let release = async {
+        eventually("all commits wait", async || cluster.place.number(WAITING).await == 12).await;
+        leases.close().await.unwrap();
+    };
+    let commits = join_all(shards.iter_mut().zip(1..).map(|(shard, item)| shard.commit(making([item]))));
+    futures::future::join(commits, release).await;
+    assert_eq!(cluster.ground_ids().await, Vec::from_iter(1..=12));
 }
 
 async fn cut_connections(place: &Place) {
@@ -148,8 +193,9 @@ async fn cut_connections(place: &Place) {
 async fn the_first_commit_after_every_connection_died_succeeds() {
     let cluster = Cluster::on_postgres().await;
     let mut shards = join_all((1..=5).map(|lease| cluster.join(lease))).await;
+    join_all(shards.iter_mut().zip(1..).map(|(shard, item)| shard.commit(making([item])))).await;
     cut_connections(&cluster.place).await;
-    shards[0].commit(making([1])).await;
+    shards[0].commit(making([6])).await;
 }
 
 #[tokio::test]
@@ -162,10 +208,13 @@ async fn commits_are_synchronous_whatever_the_server_prefers() {
             format!("'ALTER DATABASE ' || current_database() || ' SET synchronous_commit = {preferred}'");
         cluster.place.by_hand(&format!("DO $$ BEGIN EXECUTE {prefer}; END $$")).await;
         cut_connections(&cluster.place).await;
-        shard.commit(making([shard.batch + 1])).await;
+        // The first may find its connection dead, and go the long way, as one that wants ids does.
+        for wanted_ids in [0, 0, 1] {
+            shard.commit(CommitRequest { wanted_ids, ..making([shard.batch + 1]) }).await;
+        }
         assert_eq!(
             cluster.place.number(&format!("SELECT COUNT(*) FROM ledger WHERE setting = '{used}'")).await,
-            1
+            3
         );
     }
 }

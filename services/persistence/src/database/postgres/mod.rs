@@ -1,19 +1,23 @@
-//! The Postgres side: prepared statements, with sets of rows sent as arrays.
+//! The Postgres side: connections, their settings and their transactions.
+
+mod lanes;
+mod rendered;
 
 use std::{io::ErrorKind, sync::Arc, time::Duration};
 
 use sqlx::{
-    Arguments, AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres, SqlSafeStr,
-    error::{BoxDynError, DatabaseError},
+    AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres, SqlSafeStr,
+    error::DatabaseError,
     pool::PoolConnection,
-    postgres::{PgArguments, PgConnectOptions, PgDatabaseError, PgPoolOptions},
+    postgres::{PgConnectOptions, PgDatabaseError, PgPoolOptions},
 };
 use tokio::{sync::Semaphore, time};
 
-use super::{
-    Access, OpenError, Row, migrations,
-    sql::{Piece, Sql, Value},
+use self::{
+    lanes::Lanes,
+    rendered::{Rendered, SELECT_SYNCHRONOUS_COMMIT},
 };
+use super::{Access, OpenError, Row, Sql, migrations};
 
 const MAX_CONNECTIONS: u32 = 16;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -41,6 +45,7 @@ const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
 pub struct Database {
     pool: PgPool,
     late_logins: Arc<Semaphore>,
+    lanes: Arc<Lanes>,
 }
 
 impl Database {
@@ -71,11 +76,12 @@ impl Database {
         // It starts with one connection, so that the service's first call does not wait for a login.
         let pool =
             pool.connect_with(options.clone()).await.map_err(|error| unreachable(error.to_string()))?;
-        Ok(Self { pool, late_logins: Arc::new(Semaphore::new(MAX_LATE_LOGINS)) })
+        Ok(Self { pool, late_logins: Arc::new(Semaphore::new(MAX_LATE_LOGINS)), lanes: Arc::default() })
     }
 
     /// A login that outlasts its caller goes on, and leaves its connection in the pool for the next one.
     async fn acquire(&self) -> sqlx::Result<PoolConnection<Postgres>> {
+        self.lanes.close_unused();
         let mut acquiring = Box::pin(self.pool.acquire());
         if let Ok(acquired) = time::timeout(ACQUIRE_TIMEOUT, &mut acquiring).await {
             return acquired;
@@ -109,15 +115,18 @@ impl Database {
 
 /// The settings ride with BEGIN, so they cost no round trip and follow changes to the server's own.
 fn begin_write(lease_period: Duration) -> String {
-    let period_ms = lease_period.as_millis();
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED; \
          SET LOCAL lock_timeout = {}; \
          SET LOCAL idle_in_transaction_session_timeout = {}; \
-         SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'",
-        period_ms / 3,
-        period_ms * 2 / 3,
+         {SELECT_SYNCHRONOUS_COMMIT}",
+        lock_timeout_ms(lease_period),
+        lease_period.as_millis() * 2 / 3,
     )
+}
+
+fn lock_timeout_ms(lease_period: Duration) -> u128 {
+    lease_period.as_millis() / 3
 }
 
 /// Replicas that start together take turns, by an advisory lock that ends with the connection.
@@ -203,33 +212,22 @@ impl Session {
     }
 
     pub async fn query<R: Row>(&mut self, sql: &Sql<'_>) -> sqlx::Result<Vec<R>> {
-        let mut rendered = Rendered::default();
-        rendered.push(sql)?;
-        sqlx::query_as_with(AssertSqlSafe(rendered.text), rendered.arguments)
-            .fetch_all(self.connection())
-            .await
+        let Rendered { text, arguments } = Rendered::one(sql)?;
+        sqlx::query_as_with(AssertSqlSafe(text), arguments).fetch_all(self.connection()).await
     }
 
     /// Runs the statements as the parts of one, and returns how many rows each changed.
     pub async fn execute(&mut self, statements: &[Sql<'_>]) -> sqlx::Result<Vec<u64>> {
-        let mut rendered = Rendered::default();
         match statements {
             [] => Ok(Vec::new()),
             [sql] => {
-                rendered.push(sql)?;
-                let query = sqlx::query_with(AssertSqlSafe(rendered.text), rendered.arguments);
+                let Rendered { text, arguments } = Rendered::one(sql)?;
+                let query = sqlx::query_with(AssertSqlSafe(text), arguments);
                 Ok(vec![query.execute(self.connection()).await?.rows_affected()])
             }
             _ => {
-                let mut counts = Vec::new();
-                for (index, sql) in statements.iter().enumerate() {
-                    rendered.text += &format!("{} part{index} AS (", if index == 0 { "WITH" } else { "," });
-                    rendered.push(sql)?;
-                    rendered.text += " RETURNING 1)";
-                    counts.push(format!("(SELECT count(*) FROM part{index})"));
-                }
-                rendered.text += &format!(" SELECT ARRAY[{}]", counts.join(", "));
-                let query = sqlx::query_scalar_with(AssertSqlSafe(rendered.text), rendered.arguments);
+                let Rendered { text, arguments } = Rendered::counting(statements)?;
+                let query = sqlx::query_scalar_with(AssertSqlSafe(text), arguments);
                 let counts: Vec<i64> = query.fetch_one(self.connection()).await?;
                 Ok(counts.into_iter().map(i64::unsigned_abs).collect())
             }
@@ -240,68 +238,6 @@ impl Session {
         match self {
             Self::Plain(_) => Ok(()),
             Self::Transaction(transaction) => transaction.commit().await,
-        }
-    }
-}
-
-/// The text is made only of the program's own strings; every value is an argument.
-#[derive(Default)]
-struct Rendered {
-    text: String,
-    arguments: PgArguments,
-}
-
-impl Rendered {
-    fn push(&mut self, sql: &Sql<'_>) -> sqlx::Result<()> {
-        let first_value = self.arguments.len() + 1;
-        let first_column = first_value + sql.values.len();
-        for piece in sql.pieces() {
-            match piece {
-                Piece::Text(text) => self.text += text,
-                Piece::Value(index) => self.text += &format!("${}", first_value + index),
-                // In FROM, UNNEST would first copy each array into a table of its own.
-                Piece::Rows => {
-                    let columns = sql.columns.iter().zip(first_column..);
-                    let columns =
-                        Vec::from_iter(columns.map(|((name, _), n)| format!("UNNEST(${n}) AS {name}")));
-                    self.text += &format!("(SELECT {}) AS given", columns.join(", "));
-                }
-                Piece::In => self.text += "= ANY",
-                Piece::Now => self.text += "(date_part('epoch', statement_timestamp()) * 1000)::BIGINT",
-                Piece::Lock => self.text += "FOR UPDATE",
-                Piece::SkipLocked => self.text += "FOR UPDATE SKIP LOCKED",
-            }
-        }
-        sql.values.iter().try_for_each(|value| self.add_value(value)).map_err(sqlx::Error::Encode)?;
-        sql.columns.iter().try_for_each(|(_, cells)| self.add_column(cells)).map_err(sqlx::Error::Encode)
-    }
-
-    fn add_value(&mut self, value: &Value<'_>) -> Result<(), BoxDynError> {
-        match value {
-            Value::Int(value) => self.arguments.add(value),
-            Value::Real(value) => self.arguments.add(value),
-            Value::Bool(value) => self.arguments.add(value),
-            Value::Text(value) => self.arguments.add(value),
-            Value::Bytes(value) => self.arguments.add(value),
-            Value::Ints(value) => self.arguments.add(value),
-        }
-    }
-
-    fn add_column(&mut self, cells: &[Value<'_>]) -> Result<(), BoxDynError> {
-        macro_rules! array_of {
-            ($kind:path) => {{
-                let cells =
-                    cells.iter().filter_map(|cell| if let $kind(cell) = cell { Some(*cell) } else { None });
-                self.arguments.add(cells.collect::<Vec<_>>())
-            }};
-        }
-        match cells.first() {
-            Some(Value::Int(_)) => array_of!(Value::Int),
-            Some(Value::Real(_)) => array_of!(Value::Real),
-            Some(Value::Bool(_)) => array_of!(Value::Bool),
-            Some(Value::Text(_)) => array_of!(Value::Text),
-            Some(Value::Bytes(_)) => array_of!(Value::Bytes),
-            Some(Value::Ints(_)) | None => Err("a column must have cells, and none may be a list".into()),
         }
     }
 }
