@@ -10,7 +10,8 @@ const MAX_CHANGE_BYTES: usize = 4 << 20;
 const MESSAGE_BYTES: usize = 16 << 10;
 /// Up to here, a copy costs less than sharing does.
 const SMALL_BYTES: usize = 2 << 10;
-const TAIL_BYTES: usize = 64 << 10;
+/// So many bytes of changes do not wait for their turn.
+const WORTH_A_WRITE_BYTES: usize = 64 << 10;
 
 pub enum Part {
     /// Comes whether the client reads or not, so it counts against the limit.
@@ -55,7 +56,7 @@ impl Outbox {
 
     /// Whether it is far from being worth a write by its size alone.
     pub fn is_short(&self) -> bool {
-        self.change_bytes < TAIL_BYTES
+        self.change_bytes < WORTH_A_WRITE_BYTES
     }
 
     pub fn is_over_limit(&self) -> bool {
@@ -115,7 +116,7 @@ impl Outbox {
     }
 
     fn open_tail(&mut self) -> &mut Tail {
-        if self.tail.size() >= TAIL_BYTES {
+        if self.tail.size() >= MESSAGE_BYTES {
             self.seal_tail();
         }
         &mut self.tail
@@ -199,7 +200,7 @@ mod tests {
     fn small_changes_count_against_the_limit_and_dropping_them_keeps_the_answers() {
         let mut outbox = Outbox::default();
         outbox.write_answer(|buffer| buffer.push(b'1'));
-        for _ in 0..(MAX_CHANGE_BYTES + 2 * TAIL_BYTES) / 100 {
+        for _ in 0..(MAX_CHANGE_BYTES + 2 * MESSAGE_BYTES) / 100 {
             outbox.write_change(|buffer| buffer.extend([0; 100]));
         }
         outbox.write_answer(|buffer| buffer.push(b'2'));

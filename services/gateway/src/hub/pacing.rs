@@ -12,19 +12,30 @@ const BUSY_FOR: Duration = Duration::from_millis(50);
 /// So few writes hold up no reply for long, and a small server makes all of them at the tick.
 const MIN_WAKES_PER_SLICE: usize = 16;
 
+/// With so many due, more wait a tick, and then get the changes of two in one write.
+const CROWD: usize = 256;
+
 pub type Turn = u64;
 
 /// Streams with changes that they were not woken for. One that has been written to since has another turn, or none.
 #[derive(Default)]
 pub struct Watchers {
     due: VecDeque<(StreamId, Turn)>,
-    /// They are due a tick later, since an answer is likely to come first.
-    busy: Vec<(StreamId, Turn)>,
+    /// They are due a tick later, since an answer is likely to come first, or the gateway has enough to write.
+    later: Vec<(StreamId, Turn)>,
 }
 
 impl Watchers {
     pub fn handle_tick(&mut self) {
-        self.due.extend(self.busy.drain(..));
+        self.due.extend(self.later.drain(..));
+    }
+
+    fn add(&mut self, id: StreamId, turn: Turn, is_busy: bool) {
+        if is_busy || self.due.len() >= CROWD {
+            self.later.push((id, turn));
+        } else {
+            self.due.push_back((id, turn));
+        }
     }
 }
 
@@ -42,10 +53,8 @@ impl Hub {
                 );
             }
         });
-        match is_busy {
-            Some(true) => self.watchers.busy.push((id, turn)),
-            Some(false) => self.watchers.due.push_back((id, turn)),
-            None => {}
+        if let Some(is_busy) = is_busy {
+            self.watchers.add(id, turn, is_busy);
         }
     }
 
@@ -59,5 +68,20 @@ impl Hub {
             }
         }
         !due.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_busy_and_those_behind_a_crowd_wait_one_tick_and_no_longer() {
+        let (mut watchers, crowd) = (Watchers::default(), CROWD as StreamId);
+        let take_due = |watchers: &mut Watchers| Vec::from_iter(watchers.due.drain(..).map(|(id, _)| id));
+        (0..=3 * crowd).for_each(|id| watchers.add(id, 0, id == 0));
+        assert_eq!(take_due(&mut watchers), Vec::from_iter(1..=crowd));
+        watchers.handle_tick();
+        assert_eq!(take_due(&mut watchers), Vec::from_iter([0].into_iter().chain(crowd + 1..=3 * crowd)));
     }
 }
