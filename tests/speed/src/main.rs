@@ -92,7 +92,7 @@ async fn main() -> ExitCode {
 async fn measure(args: &Args) {
     let measured = Duration::from_secs(args.seconds);
     let bench = Bench {
-        servers: Servers::start().await,
+        servers: Servers::start(args.players.into()).await,
         players: args.players.into(),
         timing: Timing { warm_up: measured / 4, measured },
         hold: Duration::from_secs(args.hold_seconds),

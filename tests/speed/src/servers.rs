@@ -9,8 +9,10 @@ use worldkeep_cluster_tests::{
 };
 
 /// The same for Worldkeep and for baseline P.
-pub const POSTGRES_SETTINGS: [&str; 4] =
-    ["fsync=on", "synchronous_commit=on", "shared_buffers=1GB", "max_wal_size=4GB"];
+pub const POSTGRES_SETTINGS: [&str; 5] =
+    ["fsync=on", "synchronous_commit=on", "shared_buffers=1GB", "min_wal_size=1GB", "max_wal_size=4GB"];
+/// A file of WAL has 16 MB, so 1,000 players get `min_wal_size`.
+const PLAYERS_PER_WAL_FILE: usize = 16;
 
 pub struct Servers {
     pub postgres: Postgres,
@@ -19,7 +21,7 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub async fn start() -> Self {
+    pub async fn start(players: usize) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let collector_url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(async move {
@@ -27,11 +29,9 @@ impl Servers {
                 tokio::spawn(collect(listener.accept().await.unwrap().0));
             }
         });
-        Self {
-            postgres: Postgres::with_settings(&POSTGRES_SETTINGS).await,
-            redis: Redis::new().await,
-            collector_url,
-        }
+        let postgres = Postgres::with_settings(&POSTGRES_SETTINGS).await;
+        make_wal_files(&postgres.database, players / PLAYERS_PER_WAL_FILE).await;
+        Self { postgres, redis: Redis::new().await, collector_url }
     }
 
     /// Drops the last run's, so that no vacuum or checkpoint of it falls into the next.
@@ -42,6 +42,14 @@ impl Servers {
         self.redis.flush().await;
         server.named("bench")
     }
+}
+
+/// A server that has run for a while reuses its files of WAL. A new one fills each with zeros while a commit waits.
+async fn make_wal_files(server: &Database, count: usize) {
+    for _ in 0..count {
+        server.execute("SELECT pg_logical_emit_message(FALSE, '', ''), pg_switch_wal()").await;
+    }
+    server.execute("CHECKPOINT").await;
 }
 
 /// Reads each export, and answers that it was taken.
