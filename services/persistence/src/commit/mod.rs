@@ -87,9 +87,8 @@ fn only_writes(batch: &CommitRequest) -> bool {
 
 async fn write_at_once(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Result<()> {
     let _stage = spans.child("database.at_once");
-    let mut statements = vec![renewal::take_next_turn(planner, batch)];
-    statements.extend(writes::rows(batch)?);
-    planner.database.write_at_once(planner.lease_period, statements).await
+    let fence = renewal::take_next_turn(planner, batch);
+    planner.database.write_at_once(planner.lease_period, fence, writes::rows(batch)?).await
 }
 
 fn bare(status: CommitStatus) -> Result<CommitResponse> {

@@ -89,20 +89,23 @@ impl Database {
         self.begin(Access::Write { lease_period }).await
     }
 
-    /// A whole transaction, of statements as in [`Transaction::execute_together`]. On Postgres it is one round
-    /// trip, and an error does not say which statement changed too few rows.
+    /// A whole transaction: `fence`, and if that passes, `writes` as in [`Transaction::execute_together`]. On
+    /// Postgres it is one round trip, and an error does not say which statement changed too few rows.
     pub(crate) async fn write_at_once(
         &self,
         lease_period: Duration,
-        mut statements: Vec<Sql<'_>>,
+        fence: Sql<'_>,
+        mut writes: Vec<Sql<'_>>,
     ) -> Result<()> {
-        if let Backend::Postgres(database) = &self.0 {
-            keep_runnable(&mut statements)?;
-            if database.write_at_once(lease_period, &statements).await.map_err(status)? {
-                return Ok(());
-            }
+        keep_runnable(&mut writes)?;
+        let mut statements = Vec::from_iter([fence].into_iter().chain(writes));
+        if let Backend::Postgres(database) = &self.0
+            && database.write_at_once(lease_period, &statements).await.map_err(status)?
+        {
+            return Ok(());
         }
         let mut transaction = self.write(lease_period).await?;
+        transaction.execute(statements.remove(0)).await?;
         transaction.execute_together(statements).await?;
         transaction.commit().await
     }
