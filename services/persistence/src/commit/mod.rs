@@ -67,8 +67,8 @@ fn only_writes(batch: &CommitRequest) -> bool {
         records: _,
         keys: _,
         ledger: _,
+        released_records: _,
         released_regions,
-        released_records,
         claimed_regions,
         claimed_records,
         wanted_keys,
@@ -80,8 +80,7 @@ fn only_writes(batch: &CommitRequest) -> bool {
     else {
         return false;
     };
-    let hand_overs =
-        released_regions.len() + released_records.len() + claimed_regions.len() + claimed_records.len();
+    let hand_overs = released_regions.len() + claimed_regions.len() + claimed_records.len();
     hand_overs + wanted_keys.len() + clocks.len() == 0
 }
 
@@ -109,7 +108,7 @@ async fn transact(planner: &Planner, batch: &CommitRequest, spans: &Spans) -> Re
             statements.extend(loads.as_deref().map(|loads| loads::insert(batch, loads)));
             statements.extend(questions::advance_clocks(planner, batch));
             transaction.execute_together(statements).await?;
-            transaction.execute_together(writes::releases(batch)).await?;
+            transaction.execute(writes::release_regions(batch)).await?;
             claims::take(&mut transaction, batch).await?;
             CommitStatus::Committed
         }

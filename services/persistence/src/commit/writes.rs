@@ -3,6 +3,7 @@
 //! The holder is compared with a column of `{rows}`, not with one value. Postgres's statistics know no new
 //! lease, so it would expect that value to match one row, and compare each held row with each given one.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use worldkeep_api::internal::CommitRequest;
 
 use super::check;
@@ -11,7 +12,7 @@ use crate::{Result, database::Sql, entities, ground, set_aside};
 /// No two of these touch one row, so they run together.
 pub fn rows(batch: &CommitRequest) -> Result<Vec<Sql<'_>>> {
     let mut statements = vec![ground::upsert(&batch.ground)?, ground::insert(&batch.ground_added)?];
-    statements.extend([regions(batch), records(batch), keys(batch)]);
+    statements.extend([regions(batch), records(batch), release_unchanged_records(batch), keys(batch)]);
     statements.extend(ground::delete(&batch.ground_removed));
     statements.push(entities::upsert(&batch.entities));
     statements.extend(entities::delete(&batch.entities_removed));
@@ -45,13 +46,20 @@ fn regions(batch: &CommitRequest) -> Sql<'_> {
     .each_row_or("the batch writes a region that its lease does not hold")
 }
 
+/// Also releases those that the batch lets go of. A record that named an unknown lease could never be claimed,
+/// so it goes to nobody instead.
 fn records(batch: &CommitRequest) -> Sql<'_> {
+    let heirs = FxHashMap::from_iter(
+        batch.released_records.iter().map(|release| (&release.player, release.to_lease)),
+    );
     let rows = || batch.records.iter();
     let positions = || rows().map(|row| row.position.unwrap_or_default());
     Sql::new(
         "UPDATE players
          SET map_id = given.map_id, version = given.version, x = given.x, y = given.y, z = given.z,
-             record = given.record
+             record = given.record, epoch = epoch + given.releases,
+             holder = CASE WHEN given.releases = 0 THEN holder
+                           ELSE (SELECT id FROM leases WHERE id = given.to_lease AND NOT revoked) END
          FROM {rows} WHERE players.player = given.player AND holder = given.lease",
     )
     .column("lease", rows().map(|_| batch.lease))
@@ -62,7 +70,26 @@ fn records(batch: &CommitRequest) -> Sql<'_> {
     .column("y", positions().map(|at| at.y))
     .column("z", positions().map(|at| at.z))
     .column("record", rows().map(|row| &row.record))
+    .column("releases", rows().map(|row| u32::from(heirs.contains_key(&row.player))))
+    .column("to_lease", rows().map(|row| heirs.get(&row.player).copied().unwrap_or(0)))
     .each_row_or("the batch writes a record that its lease does not hold")
+}
+
+fn release_unchanged_records(batch: &CommitRequest) -> Sql<'_> {
+    let mut unchanged = FxHashSet::from_iter(batch.released_records.iter().map(|release| &release.player));
+    for row in &batch.records {
+        unchanged.remove(&row.player);
+    }
+    let rows = || batch.released_records.iter().filter(|release| unchanged.contains(&release.player));
+    Sql::new(
+        "UPDATE players
+         SET holder = (SELECT id FROM leases WHERE id = given.to_lease AND NOT revoked), epoch = epoch + 1
+         FROM {rows} WHERE players.player = given.player AND holder = given.lease",
+    )
+    .column("lease", rows().map(|_| batch.lease))
+    .column("player", rows().map(|release| &release.player))
+    .column("to_lease", rows().map(|release| release.to_lease))
+    .each_row_or("the batch releases a record that its lease does not hold")
 }
 
 fn keys(batch: &CommitRequest) -> Sql<'_> {
@@ -81,9 +108,10 @@ fn ledger(batch: &CommitRequest) -> Option<Sql<'_>> {
     })
 }
 
-pub fn releases(batch: &CommitRequest) -> Vec<Sql<'_>> {
+/// After [`rows`], which may write the same regions.
+pub fn release_regions(batch: &CommitRequest) -> Sql<'_> {
     let released = check::regions(&batch.released_regions);
-    let regions = Sql::new(
+    Sql::new(
         "UPDATE regions SET holder = NULL, epoch = epoch + 1
          FROM {rows} WHERE regions.map_id = given.map_id AND regions.region = given.region
            AND holder = given.lease",
@@ -91,16 +119,5 @@ pub fn releases(batch: &CommitRequest) -> Vec<Sql<'_>> {
     .column("lease", released.clone().map(|_| batch.lease))
     .column("map_id", released.clone().map(|(map, _)| map))
     .column("region", released.map(|(_, region)| region))
-    .each_row_or("the batch releases a region that its lease does not hold");
-    // A record that named an unknown lease could never be claimed, so it goes to nobody instead.
-    let records = Sql::new(
-        "UPDATE players
-         SET holder = (SELECT id FROM leases WHERE id = given.to_lease AND NOT revoked), epoch = epoch + 1
-         FROM {rows} WHERE players.player = given.player AND holder = given.lease",
-    )
-    .column("lease", batch.released_records.iter().map(|_| batch.lease))
-    .column("player", batch.released_records.iter().map(|release| &release.player))
-    .column("to_lease", batch.released_records.iter().map(|release| release.to_lease))
-    .each_row_or("the batch releases a record that its lease does not hold");
-    vec![regions, records]
+    .each_row_or("the batch releases a region that its lease does not hold")
 }

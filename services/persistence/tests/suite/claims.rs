@@ -12,6 +12,7 @@ use crate::{
 on_both_databases!(
     a_record_is_made_only_when_asked,
     a_record_goes_to_the_lease_that_its_release_names,
+    a_batch_releases_only_the_records_that_it_names,
     a_record_released_to_no_live_lease_stays_claimable,
     an_expired_lease_keeps_what_it_holds_until_it_is_revoked,
     a_claim_sees_the_writes_of_its_own_batch,
@@ -44,6 +45,19 @@ async fn a_record_goes_to_the_lease_that_its_release_names(cluster: Cluster) {
     assert_eq!(first.claim("ann").await, State::Elsewhere(2));
     assert_eq!(next.claim("ann").await, State::Held(record("ann", &[7]).record));
     assert_eq!(cluster.place.number("SELECT epoch FROM players").await, 2);
+}
+
+async fn a_batch_releases_only_the_records_that_it_names(cluster: Cluster) {
+    let (mut first, mut next) = (cluster.join(1).await, cluster.join(2).await);
+    first.commit(claiming(&["ann", "bob", "cat"])).await;
+    let records = vec![record("ann", &[7]), record("bob", &[8])];
+    let released_records =
+        [releasing("bob", 2).released_records, releasing("cat", 2).released_records].concat();
+    first.commit(CommitRequest { records, released_records, ..Default::default() }).await;
+
+    assert_eq!(next.claim("ann").await, State::Elsewhere(1));
+    assert_eq!(next.claim("bob").await, State::Held(record("bob", &[8]).record));
+    assert_eq!(next.claim("cat").await, EMPTY);
 }
 
 async fn a_record_released_to_no_live_lease_stays_claimable(cluster: Cluster) {
