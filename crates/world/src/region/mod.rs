@@ -30,6 +30,8 @@ pub struct Region {
     /// Holds off the next respawn after one whose attempts all failed. It is not worth a write.
     retry_at: MapTime,
     may_lack_fixtures: bool,
+    /// Whether the last upkeep followed the level objects as far as one may.
+    ran_out_of_budget: bool,
     pile: Pile,
 }
 
@@ -37,7 +39,14 @@ impl Region {
     pub fn new(id: RegionId, timers: Timers, items: impl IntoIterator<Item = GroundItem>) -> Self {
         let mut pile = Pile::new(id);
         items.into_iter().for_each(|item| pile.insert(item));
-        Self { id, timers, retry_at: MapTime::default(), may_lack_fixtures: false, pile }
+        Self {
+            id,
+            timers,
+            retry_at: MapTime::default(),
+            may_lack_fixtures: false,
+            ran_out_of_budget: false,
+            pile,
+        }
     }
 
     pub fn id(&self) -> RegionId {

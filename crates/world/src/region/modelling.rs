@@ -13,6 +13,9 @@ use crate::{
     rules::chores,
 };
 
+/// One upkeep makes, moves or removes about so many entities, so that a large edit cannot outlast a lease.
+const LEVEL_BUDGET: usize = 512;
+
 impl Region {
     /// Has the next upkeep make the fixtures that are missing. This follows the loading of the region or
     /// of new content, in which other kinds may need power.
@@ -33,6 +36,11 @@ impl Region {
                 || self.next_behind(entities).is_some())
     }
 
+    /// Whether it is still behind after an upkeep that did all that one may.
+    pub fn is_catching_up(&self, map: &Map, entities: &Entities) -> bool {
+        self.ran_out_of_budget && self.is_behind(map, entities)
+    }
+
     /// Removes a buildable's entity for an imported save's copy of it, which gets its link.
     pub fn supersede(&mut self, context: &mut Context, original: EntityId, copy: &mut Entity) -> Effects {
         copy.link = context.entities.get(original).and_then(|original| {
@@ -42,12 +50,16 @@ impl Region {
         chores::take_step(context, self, original, Step::Remove)
     }
 
-    /// It stops early only for lack of ids, and goes on from there.
+    /// It stops early for lack of ids or budget, and goes on from there.
     pub(super) fn follow_level(&mut self, context: &mut Context, effects: &mut Effects) {
-        let (map, built_before) = (context.map, self.timers.built);
-        if !self.is_behind(map, context.entities) {
-            return;
+        if self.is_behind(context.map, context.entities) {
+            self.catch_up(context, effects);
         }
+        self.ran_out_of_budget = !has_budget(effects);
+    }
+
+    fn catch_up(&mut self, context: &mut Context, effects: &mut Effects) {
+        let (map, built_before) = (context.map, self.timers.built);
         // Births come first, since one may claim an entity that would otherwise be removed.
         while let Some(model) = map.level().next_birth(self.id, self.timers.built) {
             if !self.take_birth(context, model, effects) {
@@ -55,7 +67,9 @@ impl Region {
             }
             self.timers.built = Built { revision: model.born_revision, next_id: model.id + 1 };
         }
-        while let Some(entity) = self.next_behind(context.entities) {
+        while has_budget(effects)
+            && let Some(entity) = self.next_behind(context.entities)
+        {
             let object = entity.link.expect("only a linked entity is behind").object;
             if let Some((id, step)) = self.step_for(map, context.entities, entity) {
                 effects.append(chores::take_step(context, self, id, step));
@@ -73,13 +87,14 @@ impl Region {
         }
     }
 
-    /// False if it must wait for ids.
+    /// False if it must wait for ids, or for the next upkeep.
     fn take_birth(&mut self, context: &mut Context, model: &Model, effects: &mut Effects) -> bool {
         let has_ids = context.ids.remaining() >= context.map.ids_needed_in(self.id);
-        if has_ids {
+        let is_possible = has_ids && has_budget(effects);
+        if is_possible {
             effects.append(chores::take_birth(context, self, model));
         }
-        has_ids
+        is_possible
     }
 
     fn next_behind<'a>(&self, entities: &'a Entities) -> Option<&'a Entity> {
@@ -100,4 +115,8 @@ impl Region {
             own_step(twin).or(Some((std::cmp::min_by_key(entity, twin, worth).id, Step::Remove)))
         })
     }
+}
+
+fn has_budget(effects: &Effects) -> bool {
+    effects.entities.len() < LEVEL_BUDGET
 }

@@ -36,13 +36,17 @@ impl Region {
     }
 
     /// Does what is due, for at most `budget` entities and `budget` despawning items. Following the
-    /// level objects has no budget.
+    /// level objects has a budget of its own.
     ///
     /// # Panics
     /// If there are fewer ids than [`Map::ids_needed_in`] this region.
     pub fn advance(&mut self, context: &mut Context, budget: usize) -> Effects {
         let mut effects = Effects::default();
         self.advance_entities(context, budget, &mut effects);
+        if self.is_catching_up(context.map, context.entities) {
+            // What is still to be placed may block loot.
+            return effects;
+        }
         let lacks_loose_items = self.lacks_loose_items(context.map);
         if !context.map.content().settings.arena {
             self.advance_loot(context, budget, &mut effects);

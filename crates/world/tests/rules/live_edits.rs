@@ -128,6 +128,29 @@ fn obj_2_placing_waits_for_ids_and_goes_on_where_it_stopped() {
 }
 
 #[test]
+fn obj_2_a_large_edit_is_followed_in_turns_that_outlast_a_restart() {
+    let ids = Vec::from_iter(FIRST..FIRST + 1200);
+    let placed = |at| Vec::from_iter(ids.iter().filter_map(|&id| born(buildable(id, CRATE, at), 2)));
+    let moved = placed(FURTHER).into_iter().map(|piece| Piece { version: 3, ..piece }).collect();
+    let editor = Editor(vec![
+        Revision { number: 2, pieces: placed(NEAR), removed: Vec::new() },
+        Revision { number: 3, pieces: moved, removed: Vec::new() },
+        Revision { number: 4, pieces: Vec::new(), removed: ids.clone() },
+    ]);
+    let mut game = site();
+    for (revision, expected) in [(2, vec![NEAR; 1200]), (3, vec![FURTHER; 1200]), (4, Vec::new())] {
+        game.hear(&editor, revision);
+        for (changes, has_more) in [(512, true), (512, true), (176, false)] {
+            assert_eq!(game.advance(0, 0).entities.len(), changes);
+            assert_eq!(game.region.is_catching_up(&game.map, &game.entities), has_more);
+            game.region = Region::new(game.region.id(), game.region.timers(), []);
+            game.entities.reindex(&game.map);
+        }
+        assert_eq!(Vec::from_iter(game.all_entities().map(|(_, it)| it.transform.position)), expected);
+    }
+}
+
+#[test]
 fn obj_2_a_converted_structure_is_the_map_s_until_that_is_undone() {
     let (mut game, mut editor) = (site(), Editor::default());
     let wall = game.build(WALL, NEAR);

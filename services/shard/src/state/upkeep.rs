@@ -5,7 +5,7 @@ use worldkeep_api::{
     internal::{self, reply},
     routes::{MapId, RegionKey},
 };
-use worldkeep_world::{ids::EntityId, space::RegionId};
+use worldkeep_world::{Map, entities::Entities, ids::EntityId, region::Region, space::RegionId};
 
 use super::{ReplyTo, Shard, batch::Author};
 
@@ -16,10 +16,15 @@ impl Shard {
     /// Whether the region is here and can be shown or acted in. It first gets its first loot, and follows
     /// the level objects, if that is due.
     pub(super) fn prepare(&mut self, key: RegionKey) -> bool {
-        let is_behind = |shard: &Self| {
+        let ask = |shard: &Self, question: fn(&Region, &Map, &Entities) -> bool| {
             let served = shard.maps.get(&key.map)?;
-            Some(served.regions.get(&key.region)?.region.is_behind(served.map.as_ref()?, &served.entities))
+            Some(question(&served.regions.get(&key.region)?.region, served.map.as_ref()?, &served.entities))
         };
+        // The rest is left to the timers, or each waiting command would add its share to this turn.
+        if ask(self, Region::is_catching_up) == Some(true) {
+            return false;
+        }
+        let is_behind = |shard: &Self| ask(shard, Region::is_behind);
         let Some(filled) = self.held(key).map(|held| held.region.timers().filled) else { return false };
         (filled && is_behind(self) == Some(false))
             || (self.advance(key, 0).is_some() && is_behind(self) == Some(false))

@@ -177,6 +177,25 @@ async fn obj_2_a_stocked_buildable_crosses_shards_through_kills_until_a_player_t
 }
 
 #[tokio::test]
+async fn obj_2_a_region_follows_a_step_of_many_turns_and_is_played_in_throughout() {
+    let site = Site::new().await;
+    let chest = site.yard.build(CRATE, nearby()).await;
+    let mut ada = site.yard.join("ada").await;
+    let add = |index: u16| {
+        let asset = Some(v1::ObjectAsset { id: WALL, buildable: true, ..Default::default() });
+        let transform = transform(point(80.0 + f32::from(index % 40), 80.0 + f32::from(index / 40)));
+        v1::Edit { kind: Some(Kind::Add(v1::AddObject { asset, transform, ..Default::default() })) }
+    };
+    let request = v1::EditRequest { edits: (0..1600).map(add).collect(), ..Default::default() };
+    site.editor.clone().edit(request).await.unwrap();
+    assert_eq!(ada.apply(chest, OPEN).await, DONE);
+    site.wait_for_entities(1601).await;
+    site.undo().await;
+    assert_eq!(ada.apply(chest, OPEN).await, DONE);
+    site.wait_for_entities(1).await;
+}
+
+#[tokio::test]
 async fn obj_2_a_converted_wall_is_nobody_s_and_undoing_that_gives_it_back() {
     let site = Site::new().await;
     let sides = site.yard.border().await;
