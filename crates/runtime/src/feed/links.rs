@@ -57,7 +57,8 @@ struct Link {
 struct Report {
     lease: LeaseId,
     link: u64,
-    notices: Result<Vec<internal::Notice>, Status>,
+    /// The error is `None` if the shard has stopped cleanly.
+    notices: Result<Vec<internal::Notice>, Option<Status>>,
 }
 
 /// A batch from a shard, or an empty one when its link is lost.
@@ -144,9 +145,11 @@ impl Links {
                     }
                     return (lease, Heard { first, notices });
                 }
-                Err(status) => {
+                Err(failure) => {
                     shard.link = None;
-                    shard.outage.failed(&what(), &status);
+                    if let Some(status) = failure {
+                        shard.outage.failed(&what(), &status);
+                    }
                     return (lease, Heard::default());
                 }
             }
@@ -171,16 +174,17 @@ async fn carry(
     let report = |notices| reports.send(Report { lease, link, notices });
     let batches = stream::iter([first]).chain(ReceiverStream::new(outgoing));
     let failure = match within(SILENCE, shard.link(batches)).await {
-        Err(status) => status,
+        Err(status) => Some(status),
         Ok(mut incoming) => loop {
             match timeout(SILENCE, incoming.message()).await {
+                Ok(Ok(Some(batch))) if batch.farewell => break None,
                 Ok(Ok(Some(batch))) => {
                     let notices = unpack(&batch.notices).collect();
                     let _ = report(Ok(notices)).await;
                 }
-                Ok(Ok(None)) => break Status::unavailable("it closed the link"),
-                Ok(Err(status)) => break status,
-                Err(_) => break Status::unavailable(format!("it was silent for {SILENCE:?}")),
+                Ok(Ok(None)) => break Some(Status::unavailable("it closed the link")),
+                Ok(Err(status)) => break Some(status),
+                Err(_) => break Some(Status::unavailable(format!("it was silent for {SILENCE:?}"))),
             }
         },
     };
